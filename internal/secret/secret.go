@@ -1,0 +1,28 @@
+// Package secret reads the secrets that skills.toml points to.
+package secret
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy/kinds"
+)
+
+// Read returns the value that ref points to. A relative file starts at base.
+func Read(ref kinds.Secret, base string) (string, error) {
+	source, name, _ := strings.Cut(string(ref), ":")
+	value := os.Getenv(name)
+	if source == "file" {
+		data, err := os.ReadFile(home.Resolve(base, name))
+		if err != nil {
+			return "", fmt.Errorf("secret %s: %w", ref, err)
+		}
+		value = strings.TrimPrefix(string(data), "\uFEFF")
+	}
+	if value = strings.TrimSpace(value); value == "" {
+		return "", fmt.Errorf("secret %s is empty or not set", ref)
+	}
+	return value, nil
+}
