@@ -21,7 +21,7 @@ func (l *Log) Counts(f Filter) ([]Count, error) {
 		total := totals[g.Group]
 		total.Group, total.Newest = g.Group, later(total.Newest, g.Newest)
 		for _, n := range g.Counts {
-			total.Records += n
+			total.Records += int(n)
 		}
 		totals[g.Group] = total
 	})
@@ -72,8 +72,8 @@ func (l *Log) Activity(f Filter, period Period, zone *time.Location) ([]Bucket, 
 	err := l.eachGroup(f, func(g *groupSummary) {
 		for i, number := range g.Slots {
 			b := bucketOf(number)
-			b.Records += g.Counts[i]
-			b.Decisions[g.Decision] += g.Counts[i]
+			b.Records += int(g.Counts[i])
+			b.Decisions[g.Decision] += int(g.Counts[i])
 		}
 	})
 	buckets := make([]Bucket, 0, len(byStart))

@@ -2,8 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"encoding/json"
-	"os"
 	"time"
 )
 
@@ -26,19 +24,18 @@ func (r Record) group() Group {
 // summary lets a query count or skip a segment without reading it. It is
 // derived data, but signed, so that a forged one cannot hide records.
 type summary struct {
-	Version        int
 	Segment        uint64
 	Length         int64
 	Oldest, Newest time.Time
 	Last           link
-	Groups         []groupSummary
+	Groups         []groupSummary `json:"-"`
 }
 
 type groupSummary struct {
 	Group
 	Newest time.Time
 	Slots  []int64 // in slots since 1970
-	Counts []int   // the records in each
+	Counts []int64 // the records in each
 }
 
 // summary returns the summary of a segment, and stores it if the segment is finished.
@@ -66,25 +63,8 @@ func (l *Log) summary(number uint64, finished bool) (*summary, error) {
 	return s, nil
 }
 
-func (l *Log) storedSummary(number uint64) *summary {
-	sealed, _ := os.ReadFile(l.path(number, summaryExt))
-	data, ok := l.key.unseal("summary", sealed)
-	var s summary
-	if !ok || json.Unmarshal(data, &s) != nil || s.Version != formatVersion || s.Segment != number {
-		return nil
-	}
-	return &s
-}
-
-// storeSummary may fail or tear: the MAC then fails, and the summary is rebuilt.
-func (l *Log) storeSummary(s *summary) {
-	if data, err := json.Marshal(s); err == nil {
-		_ = os.WriteFile(l.path(s.Segment, summaryExt), l.key.seal("summary", data), 0o600)
-	}
-}
-
 func summarise(data []byte, f Filter) *summary {
-	s := &summary{Version: formatVersion, Length: int64(len(data))}
+	s := &summary{Length: int64(len(data))}
 	index := map[Group]int{}
 	for line := range bytes.Lines(data) {
 		_, sum, ok := splitLine(line)
