@@ -1,0 +1,68 @@
+package confine
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// Available reports which mechanisms the other functions use on this machine.
+func Available() Walls {
+	walls := Walls{Seccomp: canFilter()}
+	if version, err := ll.LandlockGetABIVersion(); err == nil {
+		walls.Landlock = version
+	}
+	return walls
+}
+
+// ToCompile leaves the process one folder to write in, and no sockets or exec.
+func ToCompile(dir string) error {
+	if err := restrict(landlock.RWDirs(dir)); err != nil {
+		return err
+	}
+	return filter(compilerCalls())
+}
+
+// ToLoad leaves the process one folder to read, and nothing to write.
+func ToLoad(dir string) error {
+	return restrict(landlock.RODirs(dir))
+}
+
+// ToRun leaves the process its open descriptors, threads, clocks and memory.
+// It can open nothing, and make no further memory executable.
+func ToRun() error {
+	return filter(guestCalls())
+}
+
+func restrict(rule landlock.Rule) error {
+	if err := landlock.V10.BestEffort().Restrict(rule); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	return nil
+}
+
+// LimitMemory lets the process map that many more writable bytes than it has
+// now. It reads /proc, so it comes before the walls.
+func LimitMemory(bytes int64) error {
+	statm, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return err
+	}
+	var other, dataPages uint64
+	if _, err := fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &dataPages); err != nil {
+		return fmt.Errorf("reading /proc/self/statm: %w", err)
+	}
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_DATA, &limit); err != nil {
+		return err
+	}
+	size := min(limit.Cur, dataPages*uint64(os.Getpagesize())+uint64(bytes))
+	if err := unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: size, Max: size}); err != nil {
+		return fmt.Errorf("limiting memory: %w", err)
+	}
+	// A core file would hold the messages that the guest was working on.
+	return unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
+}

@@ -1,0 +1,32 @@
+//go:build !linux
+
+package worker
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+func executable() (string, error) { return os.Executable() }
+
+func childAttributes() *syscall.SysProcAttr { return nil }
+
+// followParent ends a busy worker when the host dies. An idle one sees its pipe close.
+func followParent() {
+	parent := os.Getppid()
+	go func() {
+		if runtime.GOOS == "windows" {
+			// Only Windows lets a process wait for one that is not its child.
+			if process, err := os.FindProcess(parent); err == nil {
+				_, _ = process.Wait()
+			}
+			os.Exit(1)
+		}
+		for os.Getppid() == parent {
+			time.Sleep(250 * time.Millisecond)
+		}
+		os.Exit(1)
+	}()
+}
