@@ -40,7 +40,8 @@ type guest struct {
 // load maps the module's native code and then raises the second wall. None of
 // the module's code runs until the first call.
 func (g *guest) load(job wire.Job) wire.Result {
-	runtime.GOMAXPROCS(2) // one for the guest, one for the collector
+	runtime.GOMAXPROCS(2)               // one for the guest, one for the collector
+	gcPercent := debug.SetGCPercent(-1) // one collection after the load is cheaper
 	if err := confine.LimitMemory(job.MemoryBytes + overheadBytes); err != nil {
 		return failure(wire.Unconfined, err)
 	}
@@ -60,6 +61,7 @@ func (g *guest) load(job wire.Job) wire.Result {
 	}
 	routeHTTP(g.host)
 	debug.FreeOSMemory()
+	debug.SetGCPercent(gcPercent)
 	if err := confine.ToRun(); err != nil {
 		return failure(wire.Unconfined, err)
 	}

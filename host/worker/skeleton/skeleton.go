@@ -13,8 +13,10 @@ import (
 const (
 	magic = "\x00asm\x01\x00\x00\x00"
 
-	customSection = 0
-	codeSection   = 10
+	customSection    = 0
+	codeSection      = 10
+	dataSection      = 11
+	dataCountSection = 12
 
 	// trapBody is a function of three bytes: no locals, unreachable, end.
 	trapBody = "\x03\x00\x00\x0b"
@@ -30,6 +32,7 @@ func Of(module []byte) ([]byte, error) {
 		return nil, errors.New("it is not a WebAssembly core module")
 	}
 	out := []byte(magic)
+	segmentsNumbered := false
 	for len(rest) > 0 {
 		id := rest[0]
 		var content []byte
@@ -42,6 +45,13 @@ func Of(module []byte) ([]byte, error) {
 		case codeSection:
 			if content, ok = stubBodies(content); !ok {
 				return nil, errMalformed
+			}
+		case dataCountSection:
+			// Only with this section may code name a segment by its number.
+			segmentsNumbered = true
+		case dataSection:
+			if !segmentsNumbered {
+				content = joinSegments(content)
 			}
 		}
 		out = appendVector(append(out, id), content)
