@@ -18,6 +18,7 @@ import (
 
 func (g *guest) moduleConfig() wazero.ModuleConfig {
 	return wazero.NewModuleConfig().
+		WithEnv("GODEBUG", "gcstoptheworld=1").
 		WithSysWalltime().
 		WithSysNanotime().
 		WithNanosleep(g.sleep).

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 	"unsafe"
@@ -72,6 +73,10 @@ func behave(verb string, argument []byte) []byte {
 		}
 		out, _ := json.Marshal(rows)
 		return out
+	case "heap":
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return fmt.Append(nil, stats.Sys>>20, stats.HeapAlloc>>20, stats.NextGC>>20, stats.NumGC)
 	case "say":
 		fmt.Printf("%s", argument)
 		return []byte("said")
