@@ -1,0 +1,139 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/ncruces/go-sqlite3"
+
+	wire "github.com/skillhost/skillhost/sdk/store"
+)
+
+// statement is a wire.Statement as it arrives.
+type statement struct {
+	SQL   string            `json:"sql"`
+	Shape wire.Shape        `json:"shape"`
+	Args  []json.RawMessage `json:"args"`
+}
+
+// output collects an answer up to the size limit, or passes it on in pieces of any total size.
+type output struct {
+	buf    []byte
+	stream io.Writer
+}
+
+func (o *output) endRow() error {
+	switch {
+	case o.stream != nil && len(o.buf) > 64<<10:
+		_, err := o.stream.Write(o.buf)
+		o.buf = o.buf[:0]
+		return err
+	case len(o.buf) > maxResult:
+		return errTooLarge()
+	default:
+		return nil
+	}
+}
+
+// execute runs one statement and appends its answer.
+func (c *conn) execute(s statement, out *output) error {
+	return c.bound(s, func(stmt *sqlite3.Stmt) error {
+		switch s.Shape {
+		case wire.AsResult:
+			before := c.db.TotalChanges()
+			if err := stmt.Exec(); err != nil {
+				return err
+			}
+			// Changes still holds an earlier statement's count if this one made none.
+			changes := min(c.db.Changes(), c.db.TotalChanges()-before)
+			out.buf = fmt.Appendf(out.buf, `{"changes":%d,"lastId":%d}`, changes, c.db.LastInsertRowID())
+			return nil
+		case wire.AsRows, wire.AsColumn:
+			return writeList(stmt, out, s.Shape == wire.AsRows, ",")
+		case wire.AsRow, wire.AsValue:
+			return writeFirst(stmt, out, s.Shape == wire.AsRow)
+		case wire.AsJSONText, wire.AsCSV:
+			var document output
+			if err := writeDocument(stmt, &document, s.Shape); err != nil {
+				return err
+			}
+			out.buf = appendString(out.buf, document.buf)
+			return out.endRow()
+		default:
+			return fmt.Errorf("the store has no shape %q", s.Shape)
+		}
+	})
+}
+
+// stream writes a query's rows as a document.
+func (c *conn) stream(s statement, to io.Writer) error {
+	return c.bound(s, func(stmt *sqlite3.Stmt) error {
+		if !stmt.ReadOnly() {
+			return errors.New("an export cannot change the store")
+		}
+		out := output{stream: to}
+		if err := writeDocument(stmt, &out, s.Shape); err != nil {
+			return err
+		}
+		_, err := to.Write(out.buf)
+		return err
+	})
+}
+
+func writeDocument(stmt *sqlite3.Stmt, out *output, shape wire.Shape) error {
+	if shape == wire.AsCSV {
+		return writeCSV(stmt, out)
+	}
+	err := writeList(stmt, out, true, ",\n")
+	out.buf = append(out.buf, '\n')
+	return err
+}
+
+// bound hands use the statement with its arguments, and leaves it ready for the next time.
+func (c *conn) bound(s statement, use func(*sqlite3.Stmt) error) error {
+	stmt, err := c.prepared(s.SQL)
+	if err != nil {
+		return err
+	}
+	if stmt.BindCount() != len(s.Args) {
+		return fmt.Errorf("the statement takes %d arguments, and was given %d", stmt.BindCount(), len(s.Args))
+	}
+	for i, arg := range s.Args {
+		if err := bind(stmt, i+1, arg); err != nil {
+			return err
+		}
+	}
+	err = use(stmt)
+	if resetErr := errors.Join(stmt.Reset(), stmt.ClearBindings()); err == nil {
+		return resetErr
+	}
+	return err
+}
+
+func bind(stmt *sqlite3.Stmt, index int, arg json.RawMessage) error {
+	switch arg[0] {
+	case 'n':
+		return stmt.BindNull(index)
+	case 't', 'f':
+		return stmt.BindBool(index, arg[0] == 't')
+	case '{', '[':
+		return stmt.BindRawText(index, arg)
+	case '"':
+		var text string
+		if err := json.Unmarshal(arg, &text); err != nil {
+			return err
+		}
+		return stmt.BindText(index, text)
+	}
+	if whole, err := strconv.ParseInt(string(arg), 10, 64); err == nil {
+		return stmt.BindInt64(index, whole)
+	}
+	number, err := strconv.ParseFloat(string(arg), 64)
+	if err != nil {
+		return err
+	}
+	return stmt.BindFloat(index, number)
+}

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/policy/gate"
+	"github.com/skillhost/skillhost/sdk/abi"
+	wire "github.com/skillhost/skillhost/sdk/store"
+)
+
+// session is one call's use of its store.
+type session struct {
+	pool *pool
+	call *hostfns.Call
+	// held is the connection of the open transaction, if there is one.
+	held *conn
+}
+
+// take returns a connection with the skill's schema and quota.
+func (s *session) take(ctx context.Context) (*conn, error) {
+	c, err := s.pool.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	quotaMiB := int64(defaultQuotaMiB)
+	if s.call.Grant != nil && s.call.Grant.StoreMiB > 0 {
+		quotaMiB = s.call.Grant.StoreMiB
+	}
+	if err := c.within(ctx, func() error { return c.ready(ctx, s.call.Manifest.Migrations, quotaMiB) }); err != nil {
+		s.pool.give(c)
+		return nil, err
+	}
+	return c, nil
+}
+
+// run executes statements so that all take effect or none.
+func (s *session) run(ctx context.Context, statements []statement) ([]byte, error) {
+	if s.held != nil {
+		return s.runHeld(ctx, statements)
+	}
+	c, err := s.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.pool.give(c)
+	var reply []byte
+	err = c.within(ctx, func() (err error) {
+		begin, err := c.beginFor(statements)
+		if err != nil {
+			return err
+		}
+		reply, err = c.answer(begin, statements, "COMMIT")
+		return err
+	})
+	return reply, err
+}
+
+func (s *session) runHeld(ctx context.Context, statements []statement) (reply []byte, err error) {
+	c := s.held
+	if c.spent || c.db.GetAutocommit() {
+		return nil, errors.New("an earlier failure has ended the store's transaction")
+	}
+	err = c.within(ctx, func() (err error) {
+		if reply, err = c.answer("SAVEPOINT batch", statements, "RELEASE batch"); err != nil {
+			c.spent = c.script("ROLLBACK TO batch; RELEASE batch") != nil
+		}
+		return err
+	})
+	return reply, err
+}
+
+// beginFor takes the write lock at the start if any statement needs it, since SQLite cannot wait for it later.
+func (c *conn) beginFor(statements []statement) (string, error) {
+	for _, s := range statements {
+		stmt, err := c.prepared(s.SQL)
+		if err != nil {
+			return "", err
+		}
+		if !stmt.ReadOnly() {
+			return "BEGIN IMMEDIATE", nil
+		}
+	}
+	return "BEGIN", nil
+}
+
+// answer runs statements between begin and end, and gives a line for each.
+func (c *conn) answer(begin string, statements []statement, end string) ([]byte, error) {
+	if err := c.script(begin); err != nil {
+		return nil, err
+	}
+	var out output
+	for i, s := range statements {
+		if i > 0 {
+			out.buf = append(out.buf, '\n')
+		}
+		if err := c.execute(s, &out); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.script(end); err != nil {
+		return nil, err
+	}
+	return out.buf, nil
+}
+
+func (s *session) begin(ctx context.Context) error {
+	if s.held != nil {
+		return errors.New("the store's transactions do not nest")
+	}
+	c, err := s.take(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.within(ctx, func() error { return c.script("BEGIN IMMEDIATE") }); err != nil {
+		s.pool.give(c)
+		return err
+	}
+	s.held = c
+	return nil
+}
+
+func (s *session) commit(ctx context.Context) error {
+	defer func() { _ = s.Close() }()
+	if s.held == nil || s.held.spent {
+		return errors.New("the store has no open transaction to commit")
+	}
+	return s.held.within(ctx, func() error { return s.held.script("COMMIT") })
+}
+
+// Close rolls back an open transaction.
+func (s *session) Close() error {
+	if s.held != nil {
+		s.pool.give(s.held)
+		s.held = nil
+	}
+	return nil
+}
+
+// export returns a file that runs the query as it is read, until the call's deadline.
+func (s *session) export(ctx context.Context, statements []statement) (abi.Handle, error) {
+	if len(statements) != 1 || statements[0].Shape != wire.AsCSV && statements[0].Shape != wire.AsJSONText {
+		return 0, errors.New("an export is one query, shaped as CSV or JSON text")
+	}
+	file := gate.File{Name: "export.json", Type: "application/json"}
+	if statements[0].Shape == wire.AsCSV {
+		file = gate.File{Name: "export.csv", Type: "text/csv"}
+	}
+	file.Open = func() (io.ReadCloser, error) {
+		c, err := s.take(ctx)
+		if err != nil {
+			return nil, err
+		}
+		reader, writer := io.Pipe()
+		stop := context.AfterFunc(ctx, func() { _ = reader.CloseWithError(context.Cause(ctx)) })
+		go func() {
+			defer stop()
+			err := c.within(ctx, func() error { return c.stream(statements[0], writer) })
+			s.pool.give(c)
+			_ = writer.CloseWithError(err)
+		}()
+		return reader, nil
+	}
+	return s.call.AddFile(file)
+}

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// Operations of abi.StoreService, each with its request and reply.
+const (
+	OpRun      = "run"      // []Statement → one line of JSON for each
+	OpExport   = "export"   // one Statement in a list, shaped AsJSONText or AsCSV → abi.Handle
+	OpBegin    = "begin"    // nothing → nothing
+	OpCommit   = "commit"   // nothing → nothing
+	OpRollback = "rollback" // nothing → nothing
+)
+
+// Shape says what the host makes of a statement's rows.
+type Shape string
+
+// The shapes. A row is an object keyed by column name. A name may end in
+// ":json" (the text is JSON), ":bool", and then "?" (left out when NULL).
+const (
+	AsResult   Shape = "result"   // a Result; rows are dropped
+	AsRows     Shape = "rows"     // a list of rows
+	AsRow      Shape = "row"      // the first row, or null
+	AsColumn   Shape = "column"   // a list of each row's first value
+	AsValue    Shape = "value"    // the first row's first value, or null
+	AsJSONText Shape = "jsontext" // a string that holds the list of rows
+	AsCSV      Shape = "csv"      // a string that holds CSV with a heading
+)
+
+// Statement is one SQL statement and its arguments. Strings, numbers, booleans
+// and nil are bound as they are, a time.Time as Unix milliseconds, and any
+// other value as its JSON text, which json_each can read.
+type Statement struct {
+	SQL   string
+	Args  []any
+	Shape Shape
+}
+
+// JSON is an argument that is already a JSON object or list. The guest does not scan it.
+type JSON []byte
+
+// Result is what a statement changed.
+type Result struct {
+	Changes int64 `json:"changes"`
+	LastID  int64 `json:"lastId"`
+}
+
+// SQL makes a statement whose answer is a Result.
+func SQL(sql string, args ...any) Statement { return Statement{sql, args, AsResult} }
+
+// As returns the statement with another shape.
+func (s Statement) As(shape Shape) Statement {
+	s.Shape = shape
+	return s
+}
+
+// encode writes [{"sql", "shape", "args"}] by hand, since json.Marshal would scan JSON arguments.
+func encode(statements []Statement) ([]byte, error) {
+	body := append(make([]byte, 0, 1024), '[')
+	for i, s := range statements {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		sql, err := json.Marshal(s.SQL)
+		if err != nil {
+			return nil, err
+		}
+		body = append(append(body, `{"sql":`...), sql...)
+		body = append(body, `,"shape":"`+s.Shape+`","args":[`...)
+		for j, arg := range s.Args {
+			if j > 0 {
+				body = append(body, ',')
+			}
+			if body, err = appendArg(body, arg); err != nil {
+				return nil, err
+			}
+		}
+		body = append(body, "]}"...)
+	}
+	return append(body, ']'), nil
+}
+
+func appendArg(body []byte, arg any) ([]byte, error) {
+	switch value := arg.(type) {
+	case JSON:
+		if len(value) == 0 {
+			return append(body, "null"...), nil
+		}
+		return append(body, value...), nil
+	case time.Time:
+		return strconv.AppendInt(body, value.UnixMilli(), 10), nil
+	default:
+		encoded, err := json.Marshal(arg)
+		return append(body, encoded...), err
+	}
+}
