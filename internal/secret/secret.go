@@ -1,4 +1,5 @@
-// Package secret reads the secrets that skills.toml points to.
+// Package secret reads the secrets that skills.toml points to, and keeps
+// those of "host login" in the OS keyring or an owner-only file.
 package secret
 
 import (

@@ -174,9 +174,11 @@ func (s *Server) Unfurls() []string {
 	return slices.Clone(s.unfurls)
 }
 
+const archives = "https://example.slack.com/archives/"
+
 // Permalink returns the link that Slack's "Copy link" gives for m.
 func Permalink(m Message) string {
-	link := "https://example.slack.com/archives/" + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "")
+	link := archives + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "")
 	if m.isReply() {
 		link += "?thread_ts=" + m.ThreadTS + "&cid=" + m.Channel
 	}
@@ -202,7 +204,9 @@ func (s *Server) observe(m Message, text string, autoLink, unfurl bool) {
 			s.pings = append(s.pings, Ping{m.Channel, m.TS, "!" + match[1]})
 		}
 	}
-	if unfurl {
-		s.unfurls = append(s.unfurls, link().FindAllString(text, -1)...)
+	for _, address := range link().FindAllString(text, -1) {
+		if unfurl && !strings.HasPrefix(address, archives) { // Slack need not fetch its own messages
+			s.unfurls = append(s.unfurls, address)
+		}
 	}
 }
