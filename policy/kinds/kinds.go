@@ -26,6 +26,7 @@ func All() map[string]Settings {
 	return map[string]Settings{
 		"cdp":               &CDP{},
 		"command":           &Command{},
+		"docs":              &Docs{},
 		"files":             &Files{},
 		"http":              &HTTP{},
 		"mcp":               &MCP{},
