@@ -38,13 +38,13 @@ type Service struct {
 }
 
 // New returns the service without connecting.
-func New(env hostfns.Env, settings *kinds.Slack) *Service {
+func New(env hostfns.Env, settings *kinds.Slack) (*Service, error) {
 	return &Service{
 		env: env, settings: settings,
 		api:          webapi.New(settings, env.ConfigDir, secret.Named(env.Home, env.Name)),
 		cards:        &cardStore{dir: env.Dir()},
 		pingInterval: 10 * time.Second, pongTimeout: 20 * time.Second,
-	}
+	}, nil
 }
 
 // Close releases the card database and idle connections.
