@@ -1,0 +1,101 @@
+package signalcli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/sdk/abi"
+	api "github.com/skillhost/skillhost/sdk/signalcli"
+)
+
+const (
+	maxReceiveSeconds = 60
+	// maxReceived bounds one answer; Signal keeps the rest queued.
+	maxReceived = 1000
+)
+
+// lock takes a lock on one of the service's files, across processes.
+func (s *Service) lock(ctx context.Context, name string) (*flock.Flock, error) {
+	if err := home.Make(s.env.Dir()); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path(name + ".lock"))
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	return lock, err
+}
+
+// holdReceived gives the call the file of received events until it ends.
+func (r reader) holdReceived(ctx context.Context) error {
+	_, err := hostfns.Hold(r.caller, r.path(receivedFile), func() (*flock.Flock, error) { return r.lock(ctx, receivedFile) })
+	return err
+}
+
+// receive polls the daemon, which forgets what it hands over. So the events
+// stay in a file until the skill says that it has stored them.
+func (r reader) receive(ctx context.Context, seconds int) (api.Received, error) {
+	if seconds < 0 || seconds > maxReceiveSeconds {
+		return api.Received{}, abi.Errorf(abi.Usage, "the timeout must be 0 to %d seconds, not %d", maxReceiveSeconds, seconds)
+	}
+	if err := r.holdReceived(ctx); err != nil {
+		return api.Received{}, err
+	}
+	events, err := load[[]json.RawMessage](r.path(receivedFile))
+	if err != nil || len(events) > 0 {
+		return api.Received{Events: events}, err
+	}
+	// Hanging up on the daemon would lose what it has collected so far.
+	poll := params{}.with("timeout", seconds).with("maxMessages", maxReceived)
+	err = r.call(context.WithoutCancel(ctx), r.waits.send, "receive", poll, &events)
+	if hasCode(err, codeUser) {
+		return api.Received{Streaming: true}, nil
+	}
+	if err != nil || len(events) == 0 {
+		return api.Received{}, err
+	}
+	return api.Received{Events: events}, save(r.path(receivedFile), events)
+}
+
+func (r reader) receiveDone(ctx context.Context, _ api.Lookup) (struct{}, error) {
+	if err := r.holdReceived(ctx); err != nil {
+		return struct{}{}, err
+	}
+	return struct{}{}, r.forgetReceived()
+}
+
+func (s *Service) forgetReceived() error {
+	if err := os.Remove(s.path(receivedFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// spoolReceived passes on what a poll collected and no skill stored.
+func (s *Service) spoolReceived(ctx context.Context, sink hostfns.Sink) error {
+	lock, err := s.lock(ctx, receivedFile)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	left, err := load[[]json.RawMessage](s.path(receivedFile))
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	var events []hostfns.Event
+	for _, data := range left {
+		if arrival, err := parseArrival(data); err == nil {
+			events = append(events, arrival.envelopeEvent())
+		}
+	}
+	if err := sink.Emit(ctx, "", events...); err != nil {
+		return err
+	}
+	return s.forgetReceived()
+}
