@@ -28,8 +28,6 @@ type Call struct {
 	// Once identifies the event being handled, and Depth how many results led to it.
 	Once  string
 	Depth int
-	// Passive is set while a passive event is handled, and passes to the timers that it sets.
-	Passive bool
 
 	// Progress and Output reach the caller. Either may be nil.
 	Progress func(line string)
@@ -37,6 +35,8 @@ type Call struct {
 
 	// Grant is the skill's block in skills.toml as of the current request.
 	Grant *policy.Skill
+	// Trial marks a module that is not in skills.toml, and so keeps the Grant that it started with.
+	Trial bool
 	// Sends lists every send that the call attempted, as the host saw it end.
 	Sends []Send
 

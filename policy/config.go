@@ -97,3 +97,17 @@ func listed(list []ID, ids []string) bool {
 	return slices.Contains(list, Everyone) ||
 		slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(list, NormalID(id)) })
 }
+
+// AddressesBesides lists the URLs of the host's own listeners and of every service but one.
+func (c *Config) AddressesBesides(name string) []string {
+	addresses := []string{"http://" + c.MCP.Listen, "http://" + c.Dashboard.Listen}
+	for _, service := range c.Services {
+		if settings, ok := service.Settings.(kinds.Addressed); ok && service.Name != name {
+			addresses = append(addresses, settings.Address())
+		}
+	}
+	return addresses
+}
+
+// Names reports whether send_to names the recipient with these ids.
+func (s *Skill) Names(ids ...string) bool { return listed(s.SendTo, ids) }

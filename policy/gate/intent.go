@@ -68,6 +68,7 @@ type Intent struct {
 	ID      string    `json:"id"`
 	State   abi.State `json:"state"`
 	Skill   string    `json:"skill"`
+	Digest  string    `json:"digest"`
 	Command string    `json:"command"`
 	Caller  string    `json:"caller"`
 	Service string    `json:"service"`
@@ -88,8 +89,12 @@ type Intent struct {
 	Once string `json:"once,omitempty"`
 	// Depth counts the results that led to this intent, to end loops between skills.
 	Depth int `json:"depth,omitempty"`
-	// Deferred is set once the intent has waited, so its skill is owed a result event.
+	// Deferred is set from when the intent waits until its skill has been told the result.
 	Deferred bool `json:"deferred,omitempty"`
+	// Retry is the next try of a scheduled intent that could not leave.
+	Retry time.Time `json:"retry,omitzero"`
+	// Seen takes an intent with an unknown outcome off the owner's list.
+	Seen bool `json:"seen,omitempty"`
 }
 
 // View is what the skill may know of its intent.

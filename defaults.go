@@ -1,0 +1,10 @@
+// Package skillhost holds the files at the top of the project that the host
+// carries inside it. The program is in host, and the kit for skills in sdk.
+package skillhost
+
+import _ "embed"
+
+// Defaults is the built-in skills.toml.
+//
+//go:embed skills.toml
+var Defaults string

@@ -1,0 +1,158 @@
+// Package spool keeps events on disk from their arrival until a skill has
+// handled them. Each skill that hears an event has its own row.
+package spool
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/skillhost/skillhost/internal/beacon"
+	"github.com/skillhost/skillhost/internal/sqlitedb"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Limits of the spool.
+const (
+	// MaxTimers bounds the timers that one skill has waiting.
+	MaxTimers = 10_000
+	// MaxTimerBytes bounds one timer's key and data.
+	MaxTimerBytes = 256 << 10
+	// maxBatchBytes closes a batch early, so that it fits a guest's memory.
+	maxBatchBytes = 4 << 20
+)
+
+const schemaV1 = `
+CREATE TABLE events (
+	id INTEGER PRIMARY KEY AUTOINCREMENT, skill TEXT NOT NULL, type TEXT NOT NULL, service TEXT NOT NULL,
+	at INTEGER NOT NULL, due INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, problem TEXT NOT NULL DEFAULT '',
+	once TEXT NOT NULL, timer TEXT, chat TEXT NOT NULL, ceiling TEXT NOT NULL, depth INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE INDEX events_queue ON events (skill, type, due);
+CREATE INDEX events_timers ON events (skill, type, timer) WHERE timer IS NOT NULL;
+CREATE TABLE positions (service TEXT PRIMARY KEY, position TEXT NOT NULL);`
+
+// Entry is one event for one skill.
+type Entry struct {
+	abi.Event
+	Skill, Type string
+	// Once names the happening across redeliveries by its service. It may be empty.
+	Once string
+	Chat []string
+	// Ceiling bounds what handling the event may do.
+	Ceiling  abi.Effect
+	Depth    int
+	Attempts int
+}
+
+// Spool is the store of waiting events. Any number of processes may have it open.
+type Spool struct {
+	db *sql.DB
+	// Beacon signals when this process adds an event.
+	beacon.Beacon
+}
+
+// Open opens the spool in dir.
+func Open(dir string) (*Spool, error) {
+	db, err := sqlitedb.Open(filepath.Join(dir, "spool.db"), schemaV1)
+	if err != nil {
+		return nil, err
+	}
+	return &Spool{db: db}, nil
+}
+
+// Close releases the spool.
+func (s *Spool) Close() error { return s.db.Close() }
+
+// DB is the database, for scrubbing it and noticing other processes' changes.
+func (s *Spool) DB() *sql.DB { return s.db }
+
+// Add stores entries, due at once, together with a service's position if that is not empty.
+func (s *Spool) Add(ctx context.Context, service, position string, entries []Entry) error {
+	defer s.Signal()
+	return sqlitedb.Update(ctx, s.db, func(tx *sql.Tx) error {
+		if position != "" {
+			if _, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO positions VALUES (?, ?)`, service, position); err != nil {
+				return err
+			}
+		}
+		return insert(ctx, tx, 0, sql.NullString{}, entries...)
+	})
+}
+
+// SetTimer stores an entry that is due at its Time. A non-empty key replaces
+// the waiting timer with the same skill, type and key.
+func (s *Spool) SetTimer(ctx context.Context, key string, entry Entry) error {
+	if len(key)+len(entry.Data) > MaxTimerBytes {
+		return abi.Errorf(abi.Refused, "a timer can carry at most %d KiB; keep the rest in the store", MaxTimerBytes>>10)
+	}
+	var due int64
+	if entry.Time.After(time.Now()) {
+		due = entry.Time.UnixMilli()
+	}
+	defer s.Signal()
+	return sqlitedb.Update(ctx, s.db, func(tx *sql.Tx) error {
+		if key != "" {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND timer = ?`, entry.Skill, entry.Type, key); err != nil {
+				return err
+			}
+		}
+		var waiting int
+		if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM events WHERE skill = ? AND timer IS NOT NULL`, entry.Skill).Scan(&waiting); err != nil {
+			return err
+		}
+		if waiting >= MaxTimers {
+			return abi.Errorf(abi.Refused, "%s already has %d timers waiting, which is the limit", entry.Skill, MaxTimers)
+		}
+		return insert(ctx, tx, due, sql.NullString{String: key, Valid: true}, entry)
+	})
+}
+
+// KeepSchedule makes sure that one event of the entry's type waits, and that it belongs to this schedule.
+func (s *Spool) KeepSchedule(ctx context.Context, schedule string, entry Entry) error {
+	return sqlitedb.Update(ctx, s.db, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND timer != ?`, entry.Skill, entry.Type, schedule); err != nil {
+			return err
+		}
+		var waiting bool
+		err := tx.QueryRowContext(ctx, `SELECT count(*) > 0 FROM events WHERE skill = ? AND type = ? AND attempts = 0`, entry.Skill, entry.Type).Scan(&waiting)
+		if err != nil || waiting {
+			return err
+		}
+		return insert(ctx, tx, entry.Time.UnixMilli(), sql.NullString{String: schedule, Valid: true}, entry)
+	})
+}
+
+// insert gives what is due at once the time 0, which keeps the order whatever the clock does.
+func insert(ctx context.Context, tx *sql.Tx, due int64, timer sql.NullString, entries ...Entry) error {
+	statement, err := tx.PrepareContext(ctx, `INSERT INTO events (skill, type, service, at, due, once, timer, chat, ceiling, depth, data)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	for _, e := range entries {
+		chat, _ := json.Marshal(e.Chat)
+		// JSON has line breaks only between its tokens, and an event travels as one line.
+		data := bytes.ReplaceAll(e.Data, []byte{'\n'}, []byte{' '})
+		if len(data) == 0 {
+			data = []byte("null")
+		}
+		if _, err := statement.ExecContext(ctx, e.Skill, e.Type, e.Service, e.Time.UnixMilli(), due, e.Once, timer, string(chat), string(e.Ceiling), e.Depth, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Position returns the last position stored for a service.
+func (s *Spool) Position(ctx context.Context, service string) (position string, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT position FROM positions WHERE service = ?`, service).Scan(&position)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return position, err
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/skillhost/skillhost/internal/sqlitedb"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Get returns one intent. The id's letter case does not matter.
+func (o *Outbox) Get(ctx context.Context, id string) (*Intent, error) { return o.get(ctx, o.db, id) }
+
+func (o *Outbox) get(ctx context.Context, q sqlitedb.Querier, id string) (*Intent, error) {
+	found, err := o.query(ctx, q, `id = ?`, strings.ToLower(strings.TrimSpace(id)))
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, NoSuchIntent(id)
+	}
+	return found[0], nil
+}
+
+// NoSuchIntent is the error for an id that is unknown, or not the asker's.
+func NoSuchIntent(id string) error {
+	return abi.Errorf(abi.Usage, "the outbox has nothing with the id %q", id).WithHint(`"host pending" lists what is waiting`)
+}
+
+// Pending lists the open intents and those with an unknown outcome, oldest first.
+func (o *Outbox) Pending(ctx context.Context) ([]*Intent, error) {
+	return o.query(ctx, o.db, `phase < ? AND (phase = 0 OR state = 'unknown') ORDER BY +rowid`, phaseErased)
+}
+
+// Due lists the intents in a waiting state whose time has come: to expire if parked, to leave if scheduled.
+func (o *Outbox) Due(ctx context.Context, state abi.State) ([]*Intent, error) {
+	return o.query(ctx, o.db, `phase = 0 AND state = ? AND wake <= ? ORDER BY wake, rowid`, state, time.Now().UnixMilli())
+}
+
+// Untold lists the intents that have ended and whose skills have not been told.
+func (o *Outbox) Untold(ctx context.Context) ([]*Intent, error) {
+	return o.query(ctx, o.db, `phase = ?`, phaseUntold)
+}
+
+// NextWake returns the first time after since at which an intent falls due, or the zero time.
+func (o *Outbox) NextWake(ctx context.Context, since time.Time) (time.Time, error) {
+	var next sql.NullInt64
+	err := o.db.QueryRowContext(ctx, `SELECT min(wake) FROM intents WHERE phase = 0 AND wake > ?`, since.UnixMilli()).Scan(&next)
+	if !next.Valid {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(next.Int64), err
+}
+
+func (o *Outbox) query(ctx context.Context, q sqlitedb.Querier, where string, args ...any) ([]*Intent, error) {
+	return sqlitedb.All(ctx, q, func(rows *sql.Rows) (*Intent, error) {
+		var body []byte
+		intent := new(Intent)
+		if err := rows.Scan(&body); err != nil {
+			return nil, err
+		}
+		err := json.Unmarshal(body, intent)
+		for n := range intent.Files {
+			intent.Files[n].Path = o.filePath(intent, n)
+		}
+		return intent, err
+	}, `SELECT body FROM intents WHERE `+where, args...)
+}
