@@ -166,7 +166,7 @@ func (r request) closeCard(in slack.Closing) (hostfns.Action, error) {
 				return nil, err
 			}
 			c.Phase = phase
-			r.warn("update a card", r.draw(ctx, c.Ref)) // it is void, and is drawn at the next connection
+			r.warn("update a card", r.draw(ctx, c.Ref)) // it is void, and the daemon draws it later
 		}
 		return hostfns.Reply(c.shown(), nil)
 	}}, nil

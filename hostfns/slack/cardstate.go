@@ -1,8 +1,10 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"time"
 
 	"github.com/skillhost/skillhost/hostfns/slack/layout"
 	"github.com/skillhost/skillhost/hostfns/slack/webapi"
@@ -110,13 +112,20 @@ func (s *Service) draw(ctx context.Context, ref slack.Ref) error {
 	}
 }
 
-// drawStale updates the cards that changed while Slack was out of reach.
-func (s *Service) drawStale(ctx context.Context) error {
-	cards, err := s.cards.all(ctx, "stale")
-	for _, c := range cards {
-		s.warn("update a card", s.draw(ctx, c.Ref))
+// tendCards draws the cards whose update failed, and clears out old records, until ctx ends.
+func (s *Service) tendCards(ctx context.Context) error {
+	for {
+		cards, err := s.cards.all(ctx, "stale")
+		for _, c := range cards {
+			s.warn("update a card", s.draw(ctx, c.Ref))
+		}
+		s.warn("tidy the cards", cmp.Or(err, s.cards.prune(ctx)))
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Minute):
+		}
 	}
-	return err
 }
 
 // warn logs a failure that has nobody to return to. Its message may name people, so it stays out.

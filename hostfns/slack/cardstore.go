@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -28,7 +29,9 @@ CREATE TABLE cards (
 	PRIMARY KEY (channel, ts)
 );
 CREATE INDEX cards_by_key ON cards (skill, key, ts);
-CREATE INDEX cards_by_intent ON cards (intent);`
+CREATE INDEX cards_by_intent ON cards (intent);
+CREATE INDEX cards_by_age ON cards (updated);
+CREATE INDEX cards_to_draw ON cards (stale) WHERE stale;`
 
 // card is the host's record of one message in the owner's DM.
 type card struct {
@@ -121,14 +124,14 @@ func (s *cardStore) change(ctx context.Context, ref slack.Ref, edit func(*card) 
 	return changed && err == nil, err
 }
 
-// prune forgets old cards, except those that can still be posted.
+// prune forgets old cards, except those that can still be posted, and what is left of erased text.
 func (s *cardStore) prune(ctx context.Context) error {
 	db, err := s.open()
 	if err != nil {
 		return err
 	}
 	_, err = db.ExecContext(ctx, "DELETE FROM cards WHERE updated < ? AND data ->> 'phase' != ?", time.Now().Add(-cardRetention).Unix(), layout.Ready)
-	return err
+	return cmp.Or(err, sqlitedb.Scrub(ctx, db))
 }
 
 func selectCards(ctx context.Context, q sqlitedb.Querier, where string, args ...any) ([]*card, error) {

@@ -26,8 +26,6 @@ const (
 
 // resume makes up for the time offline. Until it has, the saved position stays where it is.
 func (l *listener) resume(ctx context.Context, since time.Time) error {
-	l.warn("prune cards", l.cards.prune(ctx))
-	l.warn("update cards", l.drawStale(ctx))
 	if limit := time.Now().Add(-maxCatchUp); since.Before(limit) {
 		l.env.Log.Warn("slack: offline for over 14 days; catching up on those only", "service", l.env.Name)
 		since = limit

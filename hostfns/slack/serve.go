@@ -72,6 +72,7 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	l.tasks.Go(func() error { return l.storeEvents(ctx) })
 	l.tasks.Go(func() error { return l.hold(ctx, conn) })
 	l.tasks.Go(func() error { return l.resume(ctx, since) })
+	l.tasks.Go(func() error { return l.tendCards(ctx) })
 	return l.tasks.Wait()
 }
 

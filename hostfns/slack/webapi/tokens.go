@@ -69,7 +69,7 @@ func (c *Client) Login() (Login, error) {
 func (c *Client) Revision() int64 { return c.stored.Revision() }
 
 // Setting returns the role's entry in skills.toml and the token behind it. An
-// unset variable is no error, because the defaults name one for each role.
+// unset variable is no error here, since the stored login may have the token.
 func (c *Client) Setting(role Role) (kinds.Secret, string, error) {
 	ref := map[Role]kinds.Secret{App: c.settings.AppToken, Bot: c.settings.BotToken, User: c.settings.UserToken}[role]
 	token, err := secret.Read(ref, c.configDir)
@@ -84,8 +84,9 @@ func (c *Client) Token(ctx context.Context, role Role) (string, error) { return 
 
 // token refreshes a token that is about to expire, or is the rejected one.
 func (c *Client) token(ctx context.Context, role Role, rejected string) (string, error) {
-	if _, token, err := c.Setting(role); err != nil || token != "" {
-		return token, err
+	ref, configured, err := c.Setting(role)
+	if err != nil || configured != "" {
+		return configured, err
 	}
 	login, err := c.Login()
 	if err != nil {
@@ -93,6 +94,9 @@ func (c *Client) token(ctx context.Context, role Role, rejected string) (string,
 	}
 	token := login.Tokens[role]
 	switch {
+	case token.Access == "" && ref != "" && role != User:
+		return "", abi.Errorf(abi.Usage, "Slack's %s_token is %s, which is not set", role, ref).
+			WithHint("set it where the host runs, or " + loginHint)
 	case token.Access == "":
 		return "", missingToken(role)
 	case token.Refresh == "" || token.Access != rejected && time.Until(token.Expires) > refreshMargin:
