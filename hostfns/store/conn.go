@@ -14,6 +14,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -35,6 +36,8 @@ type conn struct {
 	path       string
 	file       os.FileInfo
 	statements map[string]*sqlite3.Stmt
+	// grant is that of the call being served, for may_read.
+	grant *policy.Skill
 	// trusted is set while the host's own SQL runs, and lifts the authorizer.
 	trusted bool
 	// spent marks a connection that must not be used again.
@@ -58,7 +61,10 @@ func open(ctx context.Context, path string) (*conn, error) {
 	err = c.within(ctx, func() error {
 		db.Limit(sqlite3.LIMIT_LENGTH, maxResult)
 		_, err := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
-		return errors.Join(err, db.BusyTimeout(lockPatience), addFunctions(db), db.SetAuthorizer(c.authorize), c.script(settings))
+		// Without a stable plan, SQLite compiles a statement again for each new argument.
+		_, planErr := db.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
+		return errors.Join(err, planErr, db.BusyTimeout(lockPatience), addFunctions(db),
+			db.CreateFunction("may_read", -1, sqlite3.INNOCUOUS, c.mayRead), db.SetAuthorizer(c.authorize), c.script(settings))
 	})
 	if err != nil {
 		return nil, errors.Join(err, c.close())
@@ -104,6 +110,17 @@ func (c *conn) authorize(action sqlite3.AuthorizerActionCode, name, argument, sc
 		return sqlite3.AUTH_OK
 	}
 	return sqlite3.AUTH_DENY
+}
+
+// mayRead lets a skill leave out stored chats that the owner's chats list no longer has.
+func (c *conn) mayRead(ctx sqlite3.Context, args ...sqlite3.Value) {
+	var ids []string
+	for _, arg := range args {
+		if arg.Type() != sqlite3.NULL {
+			ids = append(ids, arg.Text())
+		}
+	}
+	ctx.ResultBool(c.grant == nil || c.grant.MayRead(ids...))
 }
 
 // within runs work until ctx ends, and turns SQLite's failures into errors for people.

@@ -25,7 +25,7 @@ type output struct {
 	stream io.Writer
 }
 
-func (o *output) endRow() error {
+func (o *output) passOn() error {
 	switch {
 	case o.stream != nil && len(o.buf) > 64<<10:
 		_, err := o.stream.Write(o.buf)
@@ -61,35 +61,11 @@ func (c *conn) execute(s statement, out *output) error {
 				return err
 			}
 			out.buf = appendString(out.buf, document.buf)
-			return out.endRow()
+			return out.passOn()
 		default:
 			return fmt.Errorf("the store has no shape %q", s.Shape)
 		}
 	})
-}
-
-// stream writes a query's rows as a document.
-func (c *conn) stream(s statement, to io.Writer) error {
-	return c.bound(s, func(stmt *sqlite3.Stmt) error {
-		if !stmt.ReadOnly() {
-			return errors.New("an export cannot change the store")
-		}
-		out := output{stream: to}
-		if err := writeDocument(stmt, &out, s.Shape); err != nil {
-			return err
-		}
-		_, err := to.Write(out.buf)
-		return err
-	})
-}
-
-func writeDocument(stmt *sqlite3.Stmt, out *output, shape wire.Shape) error {
-	if shape == wire.AsCSV {
-		return writeCSV(stmt, out)
-	}
-	err := writeList(stmt, out, true, ",\n")
-	out.buf = append(out.buf, '\n')
-	return err
 }
 
 // bound hands use the statement with its arguments, and leaves it ready for the next time.

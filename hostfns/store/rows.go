@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -105,7 +104,7 @@ func writeValue(stmt *sqlite3.Stmt, i int, c column, out *output) error {
 	if err != nil {
 		return fmt.Errorf("column %s: %w", c.name, err)
 	}
-	return out.endRow()
+	return out.passOn()
 }
 
 func appendJSON[T float64 | []byte](buf []byte, value T) ([]byte, error) {
@@ -116,45 +115,4 @@ func appendJSON[T float64 | []byte](buf []byte, value T) ([]byte, error) {
 func appendString(buf, text []byte) []byte {
 	buf, _ = jsontext.AppendQuote(buf, text) // invalid UTF-8 has become U+FFFD
 	return buf
-}
-
-// Write lets encoding/csv write to the output.
-func (o *output) Write(data []byte) (int, error) {
-	o.buf = append(o.buf, data...)
-	return len(data), o.endRow()
-}
-
-func writeCSV(stmt *sqlite3.Stmt, out *output) error {
-	more := stmt.Step()
-	columns := columnsOf(stmt)
-	record := make([]string, len(columns))
-	for i, c := range columns {
-		record[i] = c.name
-	}
-	writer := csv.NewWriter(out)
-	err := writer.Write(record)
-	for ; more && err == nil; more = stmt.Step() {
-		for i, c := range columns {
-			record[i] = cell(stmt, i, c)
-		}
-		err = writer.Write(record)
-	}
-	writer.Flush()
-	if stmt.Err() != nil {
-		return stmt.Err()
-	}
-	return writer.Error()
-}
-
-// cell puts an apostrophe before text that a spreadsheet would run as a formula.
-func cell(stmt *sqlite3.Stmt, i int, c column) string {
-	kind := stmt.ColumnType(i)
-	if c.isBool && kind != sqlite3.NULL {
-		return strconv.FormatBool(stmt.ColumnBool(i))
-	}
-	text := stmt.ColumnText(i)
-	if kind != sqlite3.INTEGER && kind != sqlite3.FLOAT && strings.IndexAny(strings.TrimLeft(text, " \n"), "=+-@\t\r＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
 }

@@ -3,12 +3,8 @@ package store
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/skillhost/skillhost/hostfns"
-	"github.com/skillhost/skillhost/policy/gate"
-	"github.com/skillhost/skillhost/sdk/abi"
-	wire "github.com/skillhost/skillhost/sdk/store"
 )
 
 // session is one call's use of its store.
@@ -25,6 +21,7 @@ func (s *session) take(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.grant = s.call.Grant
 	quotaMiB := int64(defaultQuotaMiB)
 	if s.call.Grant != nil && s.call.Grant.StoreMiB > 0 {
 		quotaMiB = s.call.Grant.StoreMiB
@@ -137,31 +134,4 @@ func (s *session) Close() error {
 		s.held = nil
 	}
 	return nil
-}
-
-// export returns a file that runs the query as it is read, until the call's deadline.
-func (s *session) export(ctx context.Context, statements []statement) (abi.Handle, error) {
-	if len(statements) != 1 || statements[0].Shape != wire.AsCSV && statements[0].Shape != wire.AsJSONText {
-		return 0, errors.New("an export is one query, shaped as CSV or JSON text")
-	}
-	file := gate.File{Name: "export.json", Type: "application/json"}
-	if statements[0].Shape == wire.AsCSV {
-		file = gate.File{Name: "export.csv", Type: "text/csv"}
-	}
-	file.Open = func() (io.ReadCloser, error) {
-		c, err := s.take(ctx)
-		if err != nil {
-			return nil, err
-		}
-		reader, writer := io.Pipe()
-		stop := context.AfterFunc(ctx, func() { _ = reader.CloseWithError(context.Cause(ctx)) })
-		go func() {
-			defer stop()
-			err := c.within(ctx, func() error { return c.stream(statements[0], writer) })
-			s.pool.give(c)
-			_ = writer.CloseWithError(err)
-		}()
-		return reader, nil
-	}
-	return s.call.AddFile(file)
 }

@@ -39,17 +39,18 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 	}
 	action := hostfns.Action{Effect: abi.Read, ChatsChecked: true}
 	switch op {
-	case wire.OpRun, wire.OpExport:
+	case wire.OpRun:
 		statements, err := hostfns.Decode[[]statement](body)
 		if err != nil {
 			return hostfns.Action{}, err
 		}
-		action.Run = func(ctx context.Context) ([]byte, error) {
-			if op == wire.OpExport {
-				return hostfns.Reply(session.export(ctx, statements))
-			}
-			return session.run(ctx, statements)
+		action.Run = func(ctx context.Context) ([]byte, error) { return session.run(ctx, statements) }
+	case wire.OpExport:
+		request, err := hostfns.Decode[wire.ExportRequest](body)
+		if err != nil {
+			return hostfns.Action{}, err
 		}
+		action.Run = func(ctx context.Context) ([]byte, error) { return hostfns.Reply(session.export(ctx, request)) }
 	case wire.OpBegin:
 		action.Run = func(ctx context.Context) ([]byte, error) { return nil, session.begin(ctx) }
 	case wire.OpCommit:

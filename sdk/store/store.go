@@ -7,6 +7,7 @@
 //	match_words(text)  the text as a MATCH query that needs all its words; NULL if it has none
 //	fold(text)         the text without case and accents
 //	local_time(ms)     Unix milliseconds as ISO 8601 in the owner's zone, without an offset
+//	may_read(id, ...)  whether the grant's chats list has one of a chat's ids; true without a list
 package store
 
 import (
@@ -58,11 +59,19 @@ func (db DB) Transaction(work func() error) error {
 // Export returns a file of a query's rows, shaped AsJSONText or AsCSV, for
 // sdk.Call.Write. The query runs while the file is read, so it has no size limit.
 func (db DB) Export(query Statement) (abi.Handle, error) {
-	reply, err := db.request(OpExport, []Statement{query})
+	return db.ExportBetween("", query, "")
+}
+
+// ExportBetween is like Export. Unless before is empty, the file is before, the
+// document as a JSON string, and after: a JSON result of any size.
+func (db DB) ExportBetween(before string, query Statement, after string) (abi.Handle, error) {
+	encoded, err := encode([]Statement{query})
 	if err != nil {
 		return 0, err
 	}
-	return sdk.Raw[abi.Handle](reply).Decode()
+	var file abi.Handle
+	err = db.call.Request(abi.StoreService, OpExport, ExportRequest{Query: encoded, Before: before, After: after}, &file)
+	return file, err
 }
 
 // RawRows returns a query's rows as a JSON list, unparsed.
@@ -73,6 +82,11 @@ func RawRows[T any](db DB, sql string, args ...any) (sdk.Raw[[]T], error) {
 // RawRow returns a query's first row as JSON, unparsed, or null.
 func RawRow[T any](db DB, sql string, args ...any) (sdk.Raw[T], error) {
 	return db.request(OpRun, []Statement{{sql, args, AsRow}})
+}
+
+// RawColumn returns the first value of each row as a JSON list, unparsed.
+func RawColumn[T any](db DB, sql string, args ...any) (sdk.Raw[[]T], error) {
+	return db.request(OpRun, []Statement{{sql, args, AsColumn}})
 }
 
 // Rows decodes a query's rows into structs, by their json tags.

@@ -9,7 +9,7 @@ import (
 // Operations of abi.StoreService, each with its request and reply.
 const (
 	OpRun      = "run"      // []Statement → one line of JSON for each
-	OpExport   = "export"   // one Statement in a list, shaped AsJSONText or AsCSV → abi.Handle
+	OpExport   = "export"   // ExportRequest → abi.Handle
 	OpBegin    = "begin"    // nothing → nothing
 	OpCommit   = "commit"   // nothing → nothing
 	OpRollback = "rollback" // nothing → nothing
@@ -46,6 +46,14 @@ type JSON []byte
 type Result struct {
 	Changes int64 `json:"changes"`
 	LastID  int64 `json:"lastId"`
+}
+
+// ExportRequest asks for a query's rows as a file.
+type ExportRequest struct {
+	// Query is a list of one statement, shaped AsJSONText or AsCSV.
+	Query  json.RawMessage `json:"query"`
+	Before string          `json:"before,omitempty"`
+	After  string          `json:"after,omitempty"`
 }
 
 // SQL makes a statement whose answer is a Result.

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/signalcli"
+	"github.com/skillhost/skillhost/sdk/store"
+)
+
+var (
+	upkeepTimer    = sdk.Timer[struct{}]("upkeep")
+	directoryTimer = sdk.Timer[struct{}]("directory")
+
+	upkeepFeatures = sdk.Group(
+		sdk.On(upkeepTimer, sdk.Handling{Effect: sdk.Read}, func(c *sdk.Call, _ sdk.Event[struct{}]) error { return upkeep(c) }),
+		sdk.On(directoryTimer, sdk.Handling{Effect: sdk.Read}, func(c *sdk.Call, _ sdk.Event[struct{}]) error { return refreshDirectory(c) }),
+	)
+)
+
+// claimRetry is how soon an admin's delete is checked again when signal-cli cannot say who the admins are.
+const claimRetry = 15 * time.Second
+
+// upkeep removes what has expired or been deleted, and asks to run again when there will be more.
+func upkeep(c *sdk.Call) error {
+	db := store.Use(c)
+	work, err := store.Row[struct {
+		Expiry        int64
+		Claims, Files bool
+	}](db, `SELECT (SELECT min(expires_at) FROM messages WHERE expires_at IS NOT NULL) AS Expiry,
+		EXISTS (SELECT 1 FROM marks WHERE kind = 'claim') AS "Claims:bool", EXISTS (SELECT 1 FROM files WHERE message IS NULL) AS "Files:bool"`)
+	if err != nil {
+		return err
+	}
+	if now := time.Now().UnixMilli(); work.Expiry != 0 && work.Expiry <= now {
+		if err := expire(db, now); err != nil {
+			return err
+		}
+		return upkeep(c)
+	}
+	if work.Expiry != 0 {
+		// Each time has its own key, so a call with older knowledge cannot put off an earlier timer.
+		if err := sdk.SetTimer(c, upkeepTimer, time.UnixMilli(work.Expiry), strconv.FormatInt(work.Expiry, 10), struct{}{}); err != nil {
+			return err
+		}
+	}
+	if work.Claims {
+		if err := judgeClaims(c); err != nil {
+			return err
+		}
+	}
+	if work.Files || work.Claims {
+		return removeOrphanedFiles(c)
+	}
+	return nil
+}
+
+// expire deletes messages whose time is up. A mark keeps a replay or an import from bringing them back.
+func expire(db store.DB, now int64) error {
+	const due = `SELECT id FROM messages WHERE expires_at <= ? ORDER BY expires_at LIMIT 1000`
+	_, err := db.Batch(
+		store.SQL(`DELETE FROM marks WHERE message IN (`+due+`)`, now),
+		store.SQL(`INSERT INTO marks SELECT id, 'expired', 0, 0, 0, NULL FROM (`+due+`)`, now),
+		store.SQL(`DELETE FROM messages WHERE id IN (`+due+`)`, now),
+	)
+	return err
+}
+
+// judgeClaims carries out the deletes of those who are admins of the group, and drops the others.
+func judgeClaims(c *sdk.Call) error {
+	db := store.Use(c)
+	claims, err := store.Rows[struct {
+		Message, Actor      int64
+		Group, UUID, Number string
+	}](db, `SELECT k.message, k.actor, g.group_id AS "group", p.uuid, p.number
+		FROM marks k JOIN parties g ON g.id = k.chat JOIN parties p ON p.id = k.actor WHERE k.kind = 'claim'`)
+	if err != nil {
+		return err
+	}
+	groups, err := signalcli.New(c).Groups()
+	if err != nil {
+		return sdk.SetTimer(c, upkeepTimer, time.Now().Add(claimRetry), "claims", struct{}{})
+	}
+	return db.Transaction(func() error {
+		var judged []int64
+		for _, claim := range claims {
+			verdict := `DELETE FROM marks`
+			if isAdmin(groups, claim.Group, address{UUID: claim.UUID, Number: claim.Number}) {
+				verdict = `UPDATE OR REPLACE marks SET kind = 'admin'`
+			}
+			if _, err := db.Exec(verdict+` WHERE message = ? AND kind = 'claim' AND actor = ?`, claim.Message, claim.Actor); err != nil {
+				return err
+			}
+			judged = append(judged, claim.Message)
+		}
+		return settle(db, judged)
+	})
+}
+
+func isAdmin(groups []signalcli.Group, groupID string, who address) bool {
+	i := slices.IndexFunc(groups, func(g signalcli.Group) bool { return g.ID == groupID })
+	return i >= 0 && slices.ContainsFunc(groups[i].Members, func(m signalcli.Member) bool {
+		if m.UUID != "" && who.UUID != "" {
+			return m.IsAdmin && m.UUID == who.UUID
+		}
+		return m.IsAdmin && m.Number != "" && m.Number == who.Number
+	})
+}
+
+// removeOrphanedFiles deletes the fetched copies of attachments whose message has gone.
+func removeOrphanedFiles(c *sdk.Call) error {
+	db := store.Use(c)
+	for {
+		ids, err := store.Column[string](db, `SELECT id FROM files WHERE message IS NULL LIMIT 1000`)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		if err := signalcli.New(c).RemoveAttachments(ids); err != nil {
+			return err
+		}
+		if _, err := db.Exec(`DELETE FROM files WHERE message IS NULL AND id IN (SELECT value FROM json_each(?))`, ids); err != nil {
+			return err
+		}
+	}
+}
+
+// refreshDirectorySoon waits a little, so that a burst of new people costs the daemon one look-up.
+func refreshDirectorySoon(c *sdk.Call) error {
+	return sdk.SetTimer(c, directoryTimer, time.Now().Add(2*time.Second), "soon", struct{}{})
+}
+
+// refreshDirectory learns the names in the owner's address book, which events do not carry.
+// When the daemon does not answer, the names stay as they are.
+func refreshDirectory(c *sdk.Call) error {
+	client := signalcli.New(c)
+	contacts, _ := client.Contacts()
+	groups, _ := client.Groups()
+	return remember(c, contacts, groups)
+}
+
+// remember stores what the daemon lists. What an event has said of a timer or a party's own name counts for more.
+func remember(c *sdk.Call, contacts []signalcli.Contact, groups []signalcli.Group) error {
+	var b batch
+	for _, contact := range contacts {
+		if p := b.party(address{UUID: contact.UUID, Number: contact.Number}); p != nil {
+			p.ContactName = new(contactName(contact))
+			p.named(profileName(contact), 0)
+			p.timed(int64(contact.Expiration), 1)
+		}
+	}
+	for _, group := range groups {
+		if p := b.party(address{Group: group.ID}); p != nil {
+			p.ContactName = &group.Name
+			p.timed(int64(group.Expiration), 1)
+		}
+	}
+	db := store.Use(c)
+	return db.Transaction(func() error {
+		if _, err := identify(db, b.parties); err != nil {
+			return err
+		}
+		_, err := b.write(db)
+		return err
+	})
+}
+
+// contactName is what the owner calls a person, if anything.
+func contactName(c signalcli.Contact) string {
+	for _, name := range []string{c.NickName, c.NickGivenName + " " + c.NickFamilyName, c.Name, c.GivenName + " " + c.FamilyName} {
+		if name = strings.TrimSpace(name); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func profileName(c signalcli.Contact) string {
+	if c.Profile == nil {
+		return ""
+	}
+	return strings.TrimSpace(c.Profile.GivenName + " " + c.Profile.FamilyName)
+}
