@@ -1,7 +1,13 @@
 package worker
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +66,142 @@ func TestRunawaysAreStoppedAndNamed(t *testing.T) {
 			}
 			wantOutput(t, pool, m, count, "1")
 		})
+	}
+}
+
+func TestAnInstanceIsReusedButNeverShared(t *testing.T) {
+	pool, m := newPool(t, Options{}), probe(t)
+	wantOutput(t, pool, m, order("count"), "1")
+	wantOutput(t, pool, m, order("count"), "2")
+
+	output, err := pool.Call(t.Context(), m, order("fail why"))
+	if failed, ok := errors.AsType[*Failed](err); !ok || failed.Status != 7 || string(output) != "why" {
+		t.Errorf("a failing export gave %q, %v", output, err)
+	}
+	if _, err := pool.Call(t.Context(), m, Call{Export: "absent"}); !errors.Is(err, ErrNoExport) {
+		t.Errorf("an absent export gave %v", err)
+	}
+	wantOutput(t, pool, m, order("count"), "4")
+
+	m.Name = "another"
+	wantOutput(t, pool, m, order("count"), "1")
+}
+
+func TestClockAndRandomnessAreReal(t *testing.T) {
+	m := probe(t)
+	first, second := newPool(t, Options{}), newPool(t, Options{})
+	if a, b := mustCall(t, first, m, order("random")), mustCall(t, second, m, order("random")); a == b {
+		t.Errorf("two instances both drew %q", a)
+	}
+	before := time.Now().Unix()
+	now, _ := strconv.ParseInt(mustCall(t, first, m, order("now")), 10, 64)
+	if now < before || now > time.Now().Unix() {
+		t.Errorf("the guest's clock says %s", time.Unix(now, 0))
+	}
+}
+
+func TestPrintsAreNotFrames(t *testing.T) {
+	const likeAFrame = "\x06\x02\x00\x00\x00{}\x01\x00\x00\x00\x00"
+	var prints bytes.Buffer
+	c := order("say " + likeAFrame)
+	c.Prints = &prints
+	wantOutput(t, newPool(t, Options{}), probe(t), c, "said")
+	if prints.String() != likeAFrame {
+		t.Errorf("printed %q", prints.String())
+	}
+}
+
+func TestThePrintLimitIsPerCall(t *testing.T) {
+	pool, m := newPool(t, Options{}), probe(t)
+	most := "say " + strings.Repeat("x", maxPrinted)
+	wantOutput(t, pool, m, order(most), "said")
+	wantOutput(t, pool, m, order(most), "said")
+	_, err := pool.Call(t.Context(), m, order(most+"x"))
+	wantStopped(t, err, Printed)
+}
+
+func TestWaysOutFailAndAreReported(t *testing.T) {
+	t.Setenv("SKILLHOST_TEST_SECRET", "hidden")
+	file := filepath.Join(t.TempDir(), "private")
+	must(t, os.WriteFile(file, []byte("kept"), 0o600))
+	m := probe(t)
+	for _, test := range []struct {
+		input, output string
+		attempts      []string
+	}{
+		{"echo start-up is no attempt", "start-up is no attempt", nil},
+		{"file " + file, "true true", []string{"file"}},
+		{"socket", "true", []string{"socket"}},
+		{"environment", "1 [GODEBUG=gcstoptheworld=1]", []string{"environment"}},
+	} {
+		var attempts []string
+		c := order(test.input)
+		c.Attempt = func(what string) { attempts = append(attempts, what) }
+		wantOutput(t, newPool(t, Options{}), m, c, test.output)
+		if !slices.Equal(attempts, test.attempts) {
+			t.Errorf("%s: reported %q, want %q", test.input, attempts, test.attempts)
+		}
+	}
+	if kept, _ := os.ReadFile(file); string(kept) != "kept" {
+		t.Errorf("the file now holds %q", kept)
+	}
+}
+
+func TestPayloadsPassUpToTheLimitAndAreRefusedPastIt(t *testing.T) {
+	m := probe(t)
+	for name, sized := range map[string]func(size int) Call{
+		"input":  func(size int) Call { return order("count " + strings.Repeat("x", size-len("count "))) },
+		"output": func(size int) Call { return order("output " + strconv.Itoa(size)) },
+		"request": func(size int) Call {
+			c := order("big-request " + strconv.Itoa(size))
+			c.Request = func(context.Context, []byte) []byte { return nil }
+			return c
+		},
+		"reply": func(size int) Call {
+			c := order("request")
+			c.Request = func(context.Context, []byte) []byte { return make([]byte, size) }
+			return c
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool := newPool(t, Options{})
+			output := mustCall(t, pool, m, sized(MaxPayload))
+			if (name == "output" || name == "reply") && len(output) != MaxPayload {
+				t.Errorf("got %d bytes", len(output))
+			}
+			if _, err := pool.Call(t.Context(), m, sized(MaxPayload+1)); !errors.Is(err, ErrTooLarge) {
+				t.Errorf("one byte more gave %v", err)
+			}
+			wantOutput(t, pool, m, order("echo next"), "next")
+		})
+	}
+}
+
+func TestAGoGuestCollectsItsGarbage(t *testing.T) {
+	c := order("churn 200")
+	c.MemoryBytes = 24 << 20
+	wantOutput(t, newPool(t, Options{}), probe(t), c, "done")
+}
+
+func TestInitialMemoryCountsTowardTheLimit(t *testing.T) {
+	c := order("count")
+	c.MemoryBytes = 2 << 20
+	_, err := newPool(t, Options{}).Call(t.Context(), probe(t), c)
+	wantStopped(t, err, Allocated)
+}
+
+func TestARequestWithoutAHandlerFailsTheCall(t *testing.T) {
+	_, err := newPool(t, Options{}).Call(t.Context(), probe(t), order("request x"))
+	wantError(t, err, "does not allow")
+}
+
+func TestLargePayloadsLeaveNothingBehind(t *testing.T) {
+	pool, m := newPool(t, Options{}), probe(t)
+	for round := range 8 {
+		text := strings.Repeat("x", MaxPayload-(8-round)<<20)
+		c := order("request " + text)
+		c.MemoryBytes = 512 << 20
+		c.Request = func(_ context.Context, request []byte) []byte { return request }
+		wantOutput(t, pool, m, c, text)
 	}
 }

@@ -66,7 +66,7 @@ func (f *Failed) Error() string {
 	if f.Message == "" {
 		return fmt.Sprintf("skill %s failed with status %d", f.Skill, f.Status)
 	}
-	return fmt.Sprintf("skill %s failed: %s", f.Skill, f.Message)
+	return fmt.Sprintf("skill %s failed: %s", f.Skill, printable(f.Message))
 }
 
 // MissingImport reports a module that needs something this host does not offer.
@@ -88,10 +88,15 @@ func firstLine(text string) string {
 	if len(line) > longest {
 		line = line[:longest] + "…"
 	}
+	return printable(line)
+}
+
+// printable puts text on one line, with nothing that a terminal would act on.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {
 			return r
 		}
 		return unicode.ReplacementChar
-	}, strings.TrimSpace(line))
+	}, strings.Join(strings.Fields(text), " "))
 }

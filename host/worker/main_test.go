@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,6 +22,9 @@ var scratch string
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == Arg {
 		Main()
+	}
+	if len(os.Args) > 1 && os.Args[1] == doomedHostArg {
+		doomedHost(os.Args[2])
 	}
 	var err error
 	if scratch, err = os.MkdirTemp("", "worker-test"); err != nil {
@@ -101,4 +107,55 @@ func eventually(t *testing.T, what string, done func() bool) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
 	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Fatalf("got %v, want an error with %q", err, text)
+	}
+}
+
+func idleWorkers(pool *Pool) []*worker {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	return slices.Clone(pool.idle)
+}
+
+// tiny assembles a module that no compiler would write. Its one export, "run",
+// has the given instructions, and it has an empty table.
+func tiny(instructions string) Module {
+	section := func(id byte, content string) string { return string([]byte{id, byte(len(content))}) + content }
+	body := "\x00" + instructions + "\x0b"
+	return moduleOf("tiny", []byte("\x00asm\x01\x00\x00\x00"+
+		section(1, "\x01\x60\x00\x01\x7f")+ // one type: () -> i32
+		section(3, "\x01\x00")+
+		section(4, "\x01\x70\x00\x00")+
+		section(7, "\x01\x03run\x00\x00")+
+		section(10, "\x01"+string(byte(len(body)))+body)))
+}
+
+const (
+	returnZero = "\x41\x00"
+	callSelf   = "\x10\x00"
+	// growTable adds 2^28 null entries, two gibibytes, and returns the old size.
+	growTable = "\xd0\x70\x41\x80\x80\x80\x80\x01\xfc\x0f\x00"
+)
+
+var runTiny = Call{Export: "run", Plain: true, Timeout: 2 * time.Minute}
+
+const doomedHostArg = "doomed-host"
+
+// doomedHost prints a line as its guest begins to spin, and waits to be killed.
+func doomedHost(dir string) {
+	wasm, _ := os.ReadFile(filepath.Join(dir, "probe.wasm"))
+	pool, m := NewPool(Options{CacheDir: filepath.Join(dir, "cache")}), moduleOf("probe", wasm)
+	if _, err := pool.Call(context.Background(), m, order("count")); err != nil {
+		panic(err)
+	}
+	fmt.Println(pool.idle[0].cmd.Process.Pid)
+	c := order("say-then-loop spinning\n")
+	c.Prints = os.Stdout
+	_, err := pool.Call(context.Background(), m, c)
+	panic(err)
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/skillhost/skillhost/host/worker/cache"
@@ -33,8 +32,7 @@ func identify(m Module, memoryBytes int64) identity {
 	if memoryBytes <= 0 {
 		memoryBytes = DefaultMemoryBytes
 	}
-	const addressable = 8 << 30 // the guest's memory and that of Extism's kernel
-	return identity{m.Name, m.Digest, min(memoryBytes, addressable)}
+	return identity{m.Name, m.Digest, memoryBytes}
 }
 
 // worker is a process that serves one skill. One call has it at a time.
@@ -107,7 +105,7 @@ func (p *Pool) slot(m Module) (cache.Slot, error) {
 	if root, err = filepath.Abs(root); err != nil {
 		return cache.Slot{}, err
 	}
-	key := fmt.Sprintf("%x-%s-%s", digest, engine.WazeroVersion(), runtime.GOARCH)
+	key := fmt.Sprintf("%x-%s", digest, engine.Version())
 	return cache.NewSlot(root, m.Name, key), nil
 }
 
@@ -195,5 +193,5 @@ func (p *Pool) compile(ctx context.Context, m Module, dir string) error {
 }
 
 func mebibytes(bytes int64) string {
-	return fmt.Sprintf("%.4g MiB", float64(bytes)/(1<<20))
+	return fmt.Sprintf("%g MiB", float64(bytes)/(1<<20))
 }

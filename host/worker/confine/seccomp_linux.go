@@ -13,7 +13,7 @@ import (
 )
 
 // runtimeCalls are what the Go runtime needs, with or without a C library.
-const runtimeCalls = `read write futex close fcntl exit exit_group restart_syscall
+const runtimeCalls = `read write futex close exit exit_group restart_syscall
 	madvise munmap brk nanosleep clock_nanosleep clock_gettime gettimeofday getrandom
 	sched_yield sched_getaffinity getpid gettid rseq set_robust_list
 	rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack

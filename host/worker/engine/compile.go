@@ -20,24 +20,7 @@ import (
 	"github.com/skillhost/skillhost/host/worker/wire"
 )
 
-// skeletonWazero is the wazero version whose source was checked for this: on a
-// cache hit, nothing that it derives from function bodies is used. Any other
-// version loads whole modules, which is slower and needs no such promise.
-const skeletonWazero = "v1.12.0"
-
 const maxCompileThreads = 4
-
-// WazeroVersion is the version of wazero in this binary.
-func WazeroVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, dep := range info.Deps {
-			if dep.Path == "github.com/tetratelabs/wazero" && dep.Replace == nil {
-				return dep.Version
-			}
-		}
-	}
-	return "unknown"
-}
 
 // compile fills the job's folder. None of the module's code runs.
 func compile(job wire.Job, module []byte) wire.Result {
@@ -89,7 +72,7 @@ func fill(ctx context.Context, dir string, module []byte) error {
 		return err
 	}
 	// No file is written by wazero's interpreter, or for a module seen before.
-	if WazeroVersion() == skeletonWazero && bonesCode != "" && wholeCode != "" {
+	if skeletonsAreSafe() && bonesCode != "" && wholeCode != "" {
 		if err := os.Rename(wholeCode, bonesCode); err != nil {
 			return err
 		}

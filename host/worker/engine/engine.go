@@ -27,7 +27,7 @@ func Run(host *wire.Conn) error {
 	if job.Compile {
 		return wire.SendMessage(host, wire.Done, compile(job, module), nil)
 	}
-	guest := &guest{host: host, memory: memoryBudget{left: uint64(job.MemoryBytes)}}
+	guest := &guest{host: host, memory: newMemoryBudget(uint64(job.MemoryBytes))}
 	loaded := guest.load(job)
 	if err := wire.SendMessage(host, wire.Done, loaded, nil); err != nil || loaded.Failure != "" {
 		return err

@@ -19,17 +19,19 @@ import (
 const (
 	// overheadBytes is what a worker may use beyond the guest's memory limit:
 	// native code, the native stack, tables and payloads in transit.
-	overheadBytes = 384 << 20
+	overheadBytes = 512 << 20
 
 	maxVarBytes = 1 << 20
 )
+
+var errRefused = errors.New("memory was refused")
 
 // guest is one module and its one instance.
 type guest struct {
 	host     *wire.Conn
 	compiled *extism.CompiledPlugin
 	instance *extism.Plugin
-	memory   memoryBudget
+	memory   *memoryBudget
 	exited   bool // the guest called proc_exit
 
 	// These last for one call.
@@ -42,7 +44,7 @@ type guest struct {
 func (g *guest) load(job wire.Job) wire.Result {
 	runtime.GOMAXPROCS(2)               // one for the guest, one for the collector
 	gcPercent := debug.SetGCPercent(-1) // one collection after the load is cheaper
-	if err := confine.LimitMemory(job.MemoryBytes + overheadBytes); err != nil {
+	if err := confine.LimitMemory(overheadBytes + g.memory.onHeap()); err != nil {
 		return failure(wire.Unconfined, err)
 	}
 	if err := confine.ToLoad(job.Dir); err != nil {
@@ -62,6 +64,7 @@ func (g *guest) load(job wire.Job) wire.Result {
 	routeHTTP(g.host)
 	debug.FreeOSMemory()
 	debug.SetGCPercent(gcPercent)
+	debug.SetMemoryLimit(overheadBytes/4 + g.memory.onHeap()) // so that garbage never fills the hard limit
 	if err := confine.ToRun(); err != nil {
 		return failure(wire.Unconfined, err)
 	}
@@ -86,7 +89,6 @@ func (g *guest) serve() error {
 }
 
 func (g *guest) call(call wire.Call, input []byte) (wire.Result, []byte) {
-	g.memory.refused = false
 	if g.instance == nil {
 		if err := g.instantiate(); err != nil {
 			return g.trapped(err), nil
@@ -105,6 +107,10 @@ func (g *guest) call(call wire.Call, input []byte) (wire.Result, []byte) {
 	}
 	result := wire.Result{Status: status, Spent: g.exited}
 	switch {
+	// Even after success: Extism's kernel goes on with a null address when it
+	// is refused memory, so the input or the output may be wrong.
+	case g.memory.refused:
+		return g.trapped(errRefused), nil
 	// Extism returns a trap and a plugin's own error message alike.
 	case err != nil && err.Error() != g.instance.GetError():
 		return g.trapped(err), nil
@@ -116,16 +122,14 @@ func (g *guest) call(call wire.Call, input []byte) (wire.Result, []byte) {
 	return result, output
 }
 
-// instantiate gives the guest a real clock and randomness, and no files,
-// arguments or environment.
 func (g *guest) instantiate() (err error) {
 	defer func() {
 		// wazero panics when a module's initial memory is refused.
 		if g.memory.refused && recover() != nil {
-			err = errors.New("the module's initial memory is over the limit")
+			err = errRefused
 		}
 	}()
-	ctx := experimental.WithMemoryAllocator(context.Background(), &g.memory)
+	ctx := experimental.WithMemoryAllocator(context.Background(), g.memory)
 	g.instance, err = g.compiled.Instance(ctx, extism.PluginInstanceConfig{ModuleConfig: g.moduleConfig()})
 	return err
 }

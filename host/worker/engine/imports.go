@@ -66,7 +66,7 @@ func (g *guest) span(stack []uint64) []byte {
 	if size > wire.MaxPayload {
 		panic(wire.ErrTooLarge)
 	}
-	memory := g.memory.guestBytes()
+	memory := g.memory.guest.bytes
 	if start+size > uint64(len(memory)) {
 		panic(errors.New("an import was given an address outside the guest's memory"))
 	}

@@ -2,26 +2,29 @@ package engine
 
 import "github.com/tetratelabs/wazero/experimental"
 
-// memoryBudget allocates an instance's linear memories, Extism's kernel's and
-// then the guest's, within one limit.
+// memoryBudget holds an instance's two linear memories, within one limit.
 type memoryBudget struct {
-	left     uint64
-	refused  bool
-	memories []*linearMemory
+	left          uint64
+	refused       bool
+	kernel, guest linearMemory
+	kernelTaken   bool
 }
 
-func (b *memoryBudget) Allocate(_, maxSize uint64) experimental.LinearMemory {
-	memory := &linearMemory{budget: b, bytes: reserve(min(maxSize, b.left))}
-	b.memories = append(b.memories, memory)
-	return memory
+func newMemoryBudget(limit uint64) *memoryBudget {
+	const addressable = 4 << 30
+	budget := &memoryBudget{left: limit}
+	budget.kernel = linearMemory{budget, reserve(min(limit, addressable))}
+	budget.guest = linearMemory{budget, reserve(min(limit, addressable))}
+	return budget
 }
 
-// guestBytes is the guest's memory, which Extism does not show to imports.
-func (b *memoryBudget) guestBytes() []byte {
-	if len(b.memories) < 2 {
-		return nil
+// Allocate is called for Extism's kernel, then for the guest if it has a memory.
+func (b *memoryBudget) Allocate(_, _ uint64) experimental.LinearMemory {
+	if !b.kernelTaken {
+		b.kernelTaken = true
+		return &b.kernel
 	}
-	return b.memories[1].bytes
+	return &b.guest
 }
 
 type linearMemory struct {

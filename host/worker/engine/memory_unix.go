@@ -24,3 +24,6 @@ func extend(memory []byte, size uint64) ([]byte, bool) {
 	}
 	return memory[:size], true
 }
+
+// onHeap is how much of the Go heap linear memory may take.
+func (*memoryBudget) onHeap() int64 { return 0 }

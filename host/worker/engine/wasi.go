@@ -16,9 +16,17 @@ import (
 	"github.com/skillhost/skillhost/host/worker/wire"
 )
 
+// goCollector is the guest's one environment variable. A Go guest has a single
+// thread and nothing to preempt it, so its background collector may never get
+// to finish, and the heap then grows to many times what is live. This setting
+// finishes each collection at once.
+const goCollector = "gcstoptheworld=1"
+
+// moduleConfig gives the guest a real clock and randomness, and none of the
+// host's files, arguments or environment.
 func (g *guest) moduleConfig() wazero.ModuleConfig {
 	return wazero.NewModuleConfig().
-		WithEnv("GODEBUG", "gcstoptheworld=1").
+		WithEnv("GODEBUG", goCollector).
 		WithSysWalltime().
 		WithSysNanotime().
 		WithNanosleep(g.sleep).
@@ -51,7 +59,7 @@ func (p printer) Write(text []byte) (int, error) {
 }
 
 // listener watches the WASI functions that lead out. It only reports: they fail
-// or find nothing because the guest was given no file, socket or variable.
+// or find nothing because the guest was given nothing of the host's.
 func (g *guest) listener(function api.FunctionDefinition) experimental.FunctionListener {
 	if function.GoFunction() == nil || function.ModuleName() != wasi_snapshot_preview1.ModuleName {
 		return nil

@@ -69,7 +69,10 @@ func (c *Conn) Receive() (Kind, []byte, error) {
 	}
 	payload := make([]byte, size)
 	if _, err := io.ReadFull(c.in, payload); err != nil {
-		return 0, nil, fmt.Errorf("reading a frame: %w", err)
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return 0, nil, err
 	}
 	return kind, payload, nil
 }

@@ -59,7 +59,7 @@ type Failure string
 const (
 	Failed        Failure = "failed"   // an orderly error
 	Trapped       Failure = "trapped"  // a trap, or an exit with a status
-	Exhausted     Failure = "memory"   // a failure after linear memory was refused
+	Exhausted     Failure = "memory"   // linear memory was refused
 	Oversized     Failure = "size"     // the guest passed more than MaxPayload
 	MissingImport Failure = "import"   // Detail is the name, Module its module
 	MissingExport Failure = "export"   // the call named no exported function

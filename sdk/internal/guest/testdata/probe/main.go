@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"time"
 	"unsafe"
@@ -73,10 +72,9 @@ func behave(verb string, argument []byte) []byte {
 		}
 		out, _ := json.Marshal(rows)
 		return out
-	case "heap":
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return fmt.Append(nil, stats.Sys>>20, stats.HeapAlloc>>20, stats.NextGC>>20, stats.NumGC)
+	case "churn":
+		churn(number(argument))
+		return []byte("done")
 	case "say":
 		fmt.Printf("%s", argument)
 		return []byte("said")
@@ -88,7 +86,7 @@ func behave(verb string, argument []byte) []byte {
 	case "environment":
 		var count, size uint32
 		environSizes(&count, &size)
-		return fmt.Append(nil, count, len(os.Environ()))
+		return fmt.Append(nil, count, os.Environ())
 	default:
 		return nil
 	}
@@ -96,8 +94,8 @@ func behave(verb string, argument []byte) []byte {
 
 func misbehave(verb, argument string) {
 	switch verb {
-	case "request-then-loop":
-		guest.Request(nil)
+	case "say-then-loop":
+		fmt.Print(argument)
 		fallthrough
 	case "loop":
 		for {
@@ -128,6 +126,16 @@ func misbehave(verb, argument string) {
 		rawOutput(0xffff_fff0, 0x100)
 	case "wrong-size":
 		rawRead(unsafe.Pointer(new([8]byte)), 8)
+	}
+}
+
+// churn keeps little alive, and makes that many mebibytes of garbage.
+func churn(mebibytes int) {
+	for round := range mebibytes {
+		hoard = make([][]byte, 0, 1<<(round%15))
+		for range 1 << 14 {
+			hoard = append(hoard, make([]byte, 64))
+		}
 	}
 }
 

@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/tetratelabs/wazero"
+)
+
+// skeletonWazero is the wazero whose source was checked for this: on a cache
+// hit, it uses nothing that it derives from function bodies. Any other version
+// loads whole modules, which is slower and needs no such promise.
+const skeletonWazero = "github.com/tetratelabs/wazero@v1.12.0/"
+
+// skeletonsAreSafe goes by the path that wazero was compiled from, which, unlike
+// the build information, is there in test binaries too.
+func skeletonsAreSafe() bool {
+	address := reflect.ValueOf(wazero.NewRuntime).Pointer()
+	file, _ := runtime.FuncForPC(address).FileLine(address)
+	return strings.Contains(file, skeletonWazero)
+}
+
+// Version names the libraries and the processor that native code is made for.
+func Version() string {
+	version := runtime.GOARCH
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dep := range info.Deps {
+			if dep.Path == "github.com/tetratelabs/wazero" || dep.Path == "github.com/extism/go-sdk" {
+				version += "-" + dep.Version
+			}
+		}
+	}
+	return version
+}
