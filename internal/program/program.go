@@ -102,9 +102,14 @@ func (p *Process) setEnvironment(spec kinds.Program, base string) error {
 		if err != nil {
 			return abi.Errorf(abi.Usage, "env.%s: %v", name, err)
 		}
-		p.Env, p.secrets = append(p.Env, name+"="+value), append(p.secrets, value)
+		p.SetSecret(name, value)
 	}
 	return nil
+}
+
+// SetSecret gives the program a variable whose value Mask hides.
+func (p *Process) SetSecret(name, value string) {
+	p.Env, p.secrets = append(p.Env, name+"="+value), append(p.secrets, value)
 }
 
 func namesSecret(variable string) bool {
