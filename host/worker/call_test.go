@@ -61,7 +61,8 @@ func TestRunawaysAreStoppedAndNamed(t *testing.T) {
 			}
 			mustCall(t, pool, m, count)
 			_, err := pool.Call(t.Context(), m, c)
-			if got := wantStopped(t, err, test.cause).Error(); !strings.Contains(got, test.message) || strings.Contains(got, "\n") {
+			wantStopped(t, err, test.cause)
+			if got := err.Error(); !strings.Contains(got, test.message) || strings.Contains(got, "\n") {
 				t.Errorf("got %q, want one line with %q", got, test.message)
 			}
 			wantOutput(t, pool, m, count, "1")

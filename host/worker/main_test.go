@@ -84,13 +84,12 @@ func wantOutput(t *testing.T, pool *Pool, m Module, c Call, want string) {
 	}
 }
 
-func wantStopped(t *testing.T, err error, cause Cause) *Stopped {
+func wantStopped(t *testing.T, err error, cause Cause) {
 	t.Helper()
 	stopped, ok := errors.AsType[*Stopped](err)
 	if !ok || stopped.Cause != cause {
 		t.Fatalf("got %v, want a guest that %s", err, cause)
 	}
-	return stopped
 }
 
 func must(t testing.TB, err error) {
