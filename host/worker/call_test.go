@@ -178,10 +178,14 @@ func TestPayloadsPassUpToTheLimitAndAreRefusedPastIt(t *testing.T) {
 	}
 }
 
+// A collection that begins after the live heap has jumped is the one that stalls.
 func TestAGoGuestCollectsItsGarbage(t *testing.T) {
-	c := order("churn 200")
-	c.MemoryBytes = 24 << 20
-	wantOutput(t, newPool(t, Options{}), probe(t), c, "done")
+	pool, m := newPool(t, Options{}), probe(t)
+	for _, rows := range slices.Concat(slices.Repeat([]int{3000}, 10), slices.Repeat([]int{30000}, 6)) {
+		c := order("json [" + strings.Repeat(`{"name":"Alice Example","text":"hello there you"},`, rows) + "{}]")
+		c.MemoryBytes = 48 << 20
+		mustCall(t, pool, m, c)
+	}
 }
 
 func TestInitialMemoryCountsTowardTheLimit(t *testing.T) {

@@ -72,9 +72,6 @@ func behave(verb string, argument []byte) []byte {
 		}
 		out, _ := json.Marshal(rows)
 		return out
-	case "churn":
-		churn(number(argument))
-		return []byte("done")
 	case "say":
 		fmt.Printf("%s", argument)
 		return []byte("said")
@@ -126,16 +123,6 @@ func misbehave(verb, argument string) {
 		rawOutput(0xffff_fff0, 0x100)
 	case "wrong-size":
 		rawRead(unsafe.Pointer(new([8]byte)), 8)
-	}
-}
-
-// churn keeps little alive, and makes that many mebibytes of garbage.
-func churn(mebibytes int) {
-	for round := range mebibytes {
-		hoard = make([][]byte, 0, 1<<(round%15))
-		for range 1 << 14 {
-			hoard = append(hoard, make([]byte, 64))
-		}
 	}
 }
 
