@@ -16,7 +16,10 @@ function tabButton(tab) {
     switchTab(tab);
   };
   const selected = String(state.tab === tab);
-  return div({ class: 'NavTabs__Item', role: 'tab', 'data-testid': `NavTabsItem--${tab}`, 'aria-selected': selected, onclick }, tab);
+  return div(
+    { class: 'NavTabs__Item', role: 'tab', 'data-testid': `NavTabsItem--${tab}`, 'aria-selected': selected, onclick },
+    tab,
+  );
 }
 
 function tabPanel() {

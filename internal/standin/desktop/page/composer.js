@@ -117,7 +117,10 @@ export function compositionArea(open) {
     barrier(chat) ??
     div(
       'CompositionArea',
-      button('CompositionArea__toggle-large__button', { 'aria-label': 'Expand', onclick: act(() => (open.large = !open.large)) }),
+      button('CompositionArea__toggle-large__button', {
+        'aria-label': 'Expand',
+        onclick: act(() => (open.large = !open.large)),
+      }),
       staged(chat),
       div(
         'CompositionArea__row',
@@ -162,7 +165,10 @@ export function safetyNumberDialog(open) {
     'module-modal-host__overlay-container',
     div(
       { class: `module-Modal ${name}__confirm-dialog`, role: 'dialog' },
-      button(`module-Modal__close-button ${name}__confirm-dialog__close-button`, { 'aria-label': 'Close', onclick: cancel }),
+      button(`module-Modal__close-button ${name}__confirm-dialog__close-button`, {
+        'aria-label': 'Close',
+        onclick: cancel,
+      }),
       div(`${name}__title`, 'Safety Number Changes'),
       div(`${name}__row--name`, userText(open.chat.name)),
       div(

@@ -77,8 +77,12 @@ function timeline(open) {
   const loaded = open.end > 0 || !open.loading;
   const oldest = loaded && open.start === 0;
   const messages = div(
-    { class: bem('module-timeline__messages', loaded && hasNewest(open) && 'have-newest', oldest && 'have-oldest'), role: 'list' },
-    oldest && div('module-conversation-hero', h('h1', 'module-conversation-hero__profile-name', contactName(open.chat.name))),
+    {
+      class: bem('module-timeline__messages', loaded && hasNewest(open) && 'have-newest', oldest && 'have-oldest'),
+      role: 'list',
+    },
+    oldest &&
+      div('module-conversation-hero', h('h1', 'module-conversation-hero__profile-name', contactName(open.chat.name))),
     Array.from({ length: open.end - open.start }, (_, i) => item(open, open.start + i)).flat(),
     div('module-timeline__messages__at-bottom-detector'),
   );

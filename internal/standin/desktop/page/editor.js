@@ -45,7 +45,10 @@ const blot = (emoji) => h('img', { class: 'FunStaticEmoji FunStaticEmoji--Blot',
  */
 function draw(editor, text) {
   const shaped = document.createElement('div');
-  patch(shaped, text.split('\n').map((line) => div({ dir: 'auto' }, line ? withEmoji(line, blot) : h('br', {}))));
+  patch(
+    shaped,
+    text.split('\n').map((line) => div({ dir: 'auto' }, line ? withEmoji(line, blot) : h('br', {}))),
+  );
   if (shaped.innerHTML === editor.innerHTML) return;
   editor.replaceChildren(...shaped.childNodes);
   const line = editor.lastChild;
@@ -149,7 +152,8 @@ function pressEnter(open, event) {
     : [event.ctrlKey, event.metaKey];
   if (other) return;
   if (shortcut) submit(open);
-  else if (suggestions) setDraft(open, `${chat.draft.slice(0, -suggestions.typed.length)}${suggestions.entries[0].text} `);
+  else if (suggestions)
+    setDraft(open, `${chat.draft.slice(0, -suggestions.typed.length)}${suggestions.entries[0].text} `);
   else if (event.shiftKey || open.large) setDraft(open, `${chat.draft}\n`);
   else submit(open);
 }

@@ -138,7 +138,11 @@ function inboxHeader() {
   return div(
     'NavSidebar__Header',
     h('h1', 'NavSidebar__HeaderTitle', 'Chats'),
-    button('NavSidebar__ActionButton', { onclick: hazard('new-chat') }, span('NavSidebar__ActionButtonLabel', 'New chat')),
+    button(
+      'NavSidebar__ActionButton',
+      { onclick: hazard('new-chat') },
+      span('NavSidebar__ActionButtonLabel', 'New chat'),
+    ),
   );
 }
 

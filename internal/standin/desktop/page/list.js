@@ -48,7 +48,12 @@ export function virtualList(key, items) {
   );
   const listClass = bem('module-conversation-list', state.narrow ? 'width-narrow' : 'width-wide');
   return div(
-    { key, class: `ReactVirtualized__Grid ReactVirtualized__List ListView ${listClass}`, role: 'grid', onscroll: onScroll },
+    {
+      key,
+      class: `ReactVirtualized__Grid ReactVirtualized__List ListView ${listClass}`,
+      role: 'grid',
+      onscroll: onScroll,
+    },
     div({ class: 'ReactVirtualized__Grid__innerScrollContainer', role: 'row', style: `height: ${height}px;` }, rows),
   );
 }

@@ -122,7 +122,10 @@ function reactions(all) {
  */
 export function messageBubble(open, message, collapsed) {
   if (message.notice) {
-    return div('module-inline-notification-wrapper', div('SystemMessage', div('SystemMessage__contents', message.text)));
+    return div(
+      'module-inline-notification-wrapper',
+      div('SystemMessage', div('SystemMessage__contents', message.text)),
+    );
   }
   const direction = directionOf(message);
   const showsAuthor = open.chat.members && !message.outgoing && !collapsed.above;

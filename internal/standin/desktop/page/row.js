@@ -135,7 +135,11 @@ export function messageRow(chat, message) {
   const to = message.outgoing || chat.members ? contactName(chat.name) : 'You';
   return button(
     bem(ROW, 'is-button'),
-    { 'aria-label': `Go to chat with ${isolate(author)}`, 'data-id': message.id, onclick: () => openChat(chat, message) },
+    {
+      'aria-label': `Go to chat with ${isolate(author)}`,
+      'data-id': message.id,
+      onclick: () => openChat(chat, message),
+    },
     div(`${ROW}__avatar-container`, avatar(chat)),
     div(
       `${ROW}__content`,
