@@ -1,0 +1,125 @@
+package measure
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Bytes is an amount of memory.
+type Bytes int64
+
+// MiB is one mebibyte.
+const MiB Bytes = 1 << 20
+
+// clockTick is the unit of processor time in /proc.
+const clockTick = 10 * time.Millisecond
+
+// ErrNeedsLinux is returned by the functions that read /proc.
+var ErrNeedsLinux = errors.New("memory and processor use are measured only on Linux")
+
+// Usage is the sum over a process and its living descendants. Pages that they
+// share count once for each, so the memory figures err on the high side.
+type Usage struct {
+	Resident Bytes
+	Peak     Bytes // the sum of each one's highest resident size
+	CPU      time.Duration
+}
+
+// Tree returns the present usage of a running process and its descendants.
+func Tree(pid int) (Usage, error) {
+	if runtime.GOOS != "linux" {
+		return Usage{}, ErrNeedsLinux
+	}
+	var sum Usage
+	for _, member := range family(pid) {
+		usage := usageOf(member)
+		sum.Resident += usage.Resident
+		sum.Peak += usage.Peak
+		sum.CPU += usage.CPU
+	}
+	if sum.Resident == 0 {
+		return sum, fmt.Errorf("process %d is not running", pid)
+	}
+	return sum, nil
+}
+
+// PeakMemory runs a command to its end and returns the summed peak resident size
+// of it and all that it started. Watching slows the command: time other runs.
+func PeakMemory(cmd *exec.Cmd) (Bytes, error) {
+	if runtime.GOOS != "linux" {
+		return 0, ErrNeedsLinux
+	}
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+
+	peaks := map[int]Bytes{}
+	for len(ended) == 0 {
+		for _, pid := range family(cmd.Process.Pid) {
+			// The last reading wins: before its exec, a child shows its parent's memory.
+			if peak := usageOf(pid).Peak; peak > 0 {
+				peaks[pid] = peak
+			}
+		}
+		time.Sleep(200 * time.Microsecond)
+	}
+	if err := <-ended; err != nil {
+		return 0, fmt.Errorf("%s: %w", cmd, err)
+	}
+	var sum Bytes
+	for _, peak := range peaks {
+		sum += peak
+	}
+	return sum, nil
+}
+
+// family returns pid and its descendants.
+func family(pid int) []int {
+	members := []int{pid}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			members = append(members, family(int(number(child)))...)
+		}
+	}
+	return members
+}
+
+// usageOf returns the zero Usage for a process that has ended.
+func usageOf(pid int) Usage {
+	var usage Usage
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	for line := range strings.Lines(string(status)) {
+		name, value, _ := strings.Cut(line, ":")
+		size := Bytes(number(strings.TrimSuffix(value, "kB\n")) * 1024)
+		switch name {
+		case "VmRSS":
+			usage.Resident = size
+		case "VmHWM":
+			usage.Peak = size
+		}
+	}
+
+	// User and system time are the 12th and 13th fields after the name, which may hold spaces.
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	afterName := string(stat)[strings.LastIndexByte(string(stat), ')')+1:]
+	if fields := strings.Fields(afterName); len(fields) > 12 {
+		usage.CPU = time.Duration(number(fields[11])+number(fields[12])) * clockTick
+	}
+	return usage
+}
+
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	return n
+}
