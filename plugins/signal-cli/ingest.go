@@ -153,13 +153,22 @@ func (e *event) addContent(holder, data object, direct *party) {
 		}
 		e.groupChanged = e.groupChanged || group.text("type") == "UPDATE"
 	}
+	if edited == nil {
+		e.addData(data, chat, 0)
+	} else if target := edited.number("targetSentTimestamp"); target != 0 {
+		e.addData(data, chat, target)
+	}
+}
+
+// addData takes an action, a message, or a new text for the message that was sent at edits.
+func (e *event) addData(data object, chat *party, edits int64) {
 	if chat == nil || e.addAction(data, chat) {
 		return
 	}
 	m := e.message(data, chat)
 	switch {
-	case edited != nil:
-		e.edit(edited.number("targetSentTimestamp"), m)
+	case edits != 0:
+		e.edit(edits, m)
 	case m.words != "" || len(m.attachments) > 0 || m.extra.ViewOnce || m.extra.Sticker != nil:
 		e.add(m)
 		chat.timed(m.expiresIn, e.time)

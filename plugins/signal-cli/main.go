@@ -38,6 +38,14 @@ var skill = sdk.New(
 	searchFeatures,
 	exportFeatures,
 	maintenanceFeatures,
+	sendFeatures,
+	actionFeatures,
+	pollFeatures,
+	scheduleFeatures,
+	contactFeatures,
+	groupFeatures,
+	accountFeatures,
+	mediaFeatures,
 )
 
 func main() { skill.Main() }

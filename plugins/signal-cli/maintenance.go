@@ -124,7 +124,7 @@ func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err erro
 			c.Progressf("deleted %d messages", deleted)
 		}
 	}
-	if _, err := db.Exec(`DELETE FROM jobs WHERE status NOT IN ('pending', 'awaiting_approval') AND `+jobs+open, arg); err != nil {
+	if _, err := db.Exec(`DELETE FROM jobs WHERE NOT `+openJob+` AND `+jobs+open, arg); err != nil {
 		return deleted, err
 	}
 	return deleted, removeOrphanedFiles(c)

@@ -1,0 +1,242 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/signalcli"
+	"github.com/skillhost/skillhost/sdk/store"
+)
+
+var contactFeatures = sdk.Group(
+	sdk.Command(reading("list_contacts", "List the owner's Signal contacts", "To look for one person, find_contact is shorter."), func(c *sdk.Call, args struct {
+		Search string `json:"search" arg:"rest" help:"only those with this in a name, username or number"`
+	},
+	) (Contacts, error) {
+		return findContacts(c, args.Search)
+	}),
+	sdk.Command(reading("find_contact", "Find contacts by a part of a name, username or number", "Use it to tell apart people with the same name before sending."),
+		func(c *sdk.Call, args struct {
+			Query string `json:"query" arg:"required,rest" help:"what to look for, whatever the case and accents"`
+		},
+		) (Contacts, error) {
+			return findContacts(c, args.Query)
+		}),
+	sdk.Command(reading("get_profile", "Show one person's profile name and about text", "They need not be a contact."), getProfile),
+	sdk.Command(reading("get_user_status", "Check whether numbers or usernames are on Signal", "They are not told."), getUserStatus),
+	sdk.Command(reading("list_identities", "List safety numbers and how far each is trusted", ""), listIdentities),
+	sdk.Command(sending("update_contact", "Save or change the name that the owner gives a person", "They do not see it."), updateContact),
+	sdk.Command(destroying("remove_contact", "Remove a person from the contacts", "They can still write; block_contact stops that."),
+		func(c *sdk.Call, args Person) (ContactChanged, error) {
+			return args.change(c, signalcli.RemoveContact{Who: args.Number}, "removed")
+		}),
+	sdk.Command(destroying("block_contact", "Block a person, so that their messages and calls stop arriving", ""),
+		func(c *sdk.Call, args Person) (ContactChanged, error) {
+			return args.change(c, signalcli.Block{Who: args.Number}, "blocked")
+		}),
+	sdk.Command(sending("unblock_contact", "Unblock a person", ""), func(c *sdk.Call, args Person) (ContactChanged, error) {
+		return args.change(c, signalcli.Unblock{Who: args.Number}, "unblocked")
+	}),
+	sdk.Command(destroying("send_message_request_response", "Accept or delete a stranger's message request",
+		"Accepting shares the owner's profile with them."), answerRequest),
+)
+
+// Contact is a person as signal-cli knows them.
+type Contact struct {
+	Number      *string `json:"number"`
+	UUID        *string `json:"uuid"`
+	Username    string  `json:"username,omitempty"`
+	Name        *string `json:"name" help:"what the owner calls them"`
+	GivenName   *string `json:"given_name"`
+	FamilyName  *string `json:"family_name"`
+	ProfileName *string `json:"profile_name" help:"what they call themselves"`
+	About       *string `json:"about"`
+	Blocked     bool    `json:"blocked"`
+	DisplayName string  `json:"display_name"`
+}
+
+func contactOf(c signalcli.Contact) Contact {
+	profile := valueOf(c.Profile)
+	given, family := c.GivenName, c.FamilyName
+	if given == "" && family == "" {
+		given, family = profile.GivenName, profile.FamilyName
+	}
+	return Contact{
+		Number: orNull(c.Number), UUID: orNull(c.UUID), Username: c.Username, Blocked: c.Blocked,
+		Name: orNull(contactName(c)), GivenName: orNull(given), FamilyName: orNull(family),
+		ProfileName: orNull(profileName(c)), About: orNull(profile.About),
+		DisplayName: cmp.Or(contactName(c), profileName(c), c.Number, c.Username, c.UUID),
+	}
+}
+
+// Contacts is a list of people.
+type Contacts []Contact
+
+// Text lists the contacts for people.
+func (contacts Contacts) Text() string {
+	table := sdk.Table{{"NAME", "NUMBER", "UUID", "BLOCKED", "ABOUT"}}
+	for _, c := range contacts {
+		table.Add(c.DisplayName, cmp.Or(valueOf(c.Number), c.Username), valueOf(c.UUID), yes(c.Blocked), valueOf(c.About))
+	}
+	return tableOr(table, "No contacts found.")
+}
+
+func yes(flag bool) string {
+	if flag {
+		return "yes"
+	}
+	return ""
+}
+
+// tableOr says so when a table has only its heading.
+func tableOr(table sdk.Table, empty string) string {
+	if len(table) == 1 {
+		return empty + "\n"
+	}
+	return table.String()
+}
+
+func findContacts(c *sdk.Call, query string) (Contacts, error) {
+	all, err := signalcli.New(c).Contacts()
+	if err != nil {
+		return nil, err
+	}
+	if err := remember(c, all, nil); err != nil {
+		return nil, err
+	}
+	texts := make([]string, len(all))
+	for i, contact := range all {
+		texts[i] = strings.Join([]string{contactName(contact), contact.Name, profileName(contact), contact.Username, contact.Number}, "\n")
+	}
+	words := strings.Fields(query)
+	if digits := strings.Map(dropNumberPunctuation, query); digits != "" && strings.Trim(digits, "0123456789") == "" {
+		words = []string{digits}
+	}
+	// The store folds case and accents, for which the guest has no tables.
+	matches, err := store.Column[int](store.Use(c), `
+		SELECT c.key FROM json_each(?) c WHERE NOT EXISTS (SELECT 1 FROM json_each(?) w WHERE NOT instr(fold(c.value), fold(w.value)))`, texts, words)
+	found := make(Contacts, len(matches))
+	for i, match := range matches {
+		found[i] = contactOf(all[match])
+	}
+	slices.SortStableFunc(found, func(a, b Contact) int {
+		return strings.Compare(strings.ToLower(a.DisplayName), strings.ToLower(b.DisplayName))
+	})
+	return found, err
+}
+
+func dropNumberPunctuation(r rune) rune {
+	if strings.ContainsRune("+()-./ \u00A0", r) {
+		return -1
+	}
+	return r
+}
+
+func getProfile(c *sdk.Call, args struct {
+	Number string `json:"number" arg:"required,positional" help:"a number, UUID, username or unique contact name"`
+},
+) (Contact, error) {
+	found, err := signalcli.New(c).Profile(args.Number)
+	if err != nil {
+		return Contact{}, err
+	}
+	if len(found) > 0 {
+		return contactOf(found[0]), nil
+	}
+	who, err := signalcli.New(c).Resolve(args.Number)
+	a := addressOf(who)
+	return contactOf(signalcli.Contact{Address: signalcli.Address{Number: a.Number, UUID: a.UUID}}), err
+}
+
+// UserStatuses says who is on Signal.
+type UserStatuses []signalcli.UserStatus
+
+// Text lists the answers for people.
+func (statuses UserStatuses) Text() string {
+	table := sdk.Table{{"RECIPIENT", "ON SIGNAL", "UUID"}}
+	for _, s := range statuses {
+		table.Add(s.Recipient, cmp.Or(yes(s.IsRegistered), "no"), valueOf(s.UUID))
+	}
+	return table.String()
+}
+
+func getUserStatus(c *sdk.Call, args struct {
+	Recipients []string `json:"recipients" arg:"required,rest" help:"numbers or usernames"`
+},
+) (UserStatuses, error) {
+	return signalcli.New(c).UserStatus(args.Recipients)
+}
+
+// Identities is a list of safety numbers.
+type Identities []signalcli.Identity
+
+// Text lists the safety numbers for people.
+func (identities Identities) Text() string {
+	table := sdk.Table{{"PERSON", "TRUST", "SAFETY NUMBER"}}
+	for _, i := range identities {
+		table.Add(cmp.Or(valueOf(i.Number), valueOf(i.UUID)), i.TrustLevel, i.SafetyNumber)
+	}
+	return tableOr(table, "No safety numbers are known.")
+}
+
+func listIdentities(c *sdk.Call, args struct {
+	Number string `json:"number" arg:"positional" help:"only this person's"`
+},
+) (Identities, error) {
+	return signalcli.New(c).Identities(args.Number)
+}
+
+// Person names whom a change to the contacts is about.
+type Person struct {
+	Number string `json:"number" arg:"required,positional,recipient" help:"a number, UUID, username or unique contact name"`
+}
+
+// ContactChanged is the result of a change to the contacts.
+type ContactChanged struct {
+	Outcome
+	Number string `json:"number"`
+	Name   string `json:"name,omitempty"`
+}
+
+func (p Person) change(c *sdk.Call, request signalcli.Change, status string) (ContactChanged, error) {
+	who, err := signalcli.New(c).Resolve(p.Number)
+	if err != nil {
+		return ContactChanged{}, err
+	}
+	outcome, err := change(c, request, status)
+	return ContactChanged{Outcome: outcome, Number: shownID(who)}, err
+}
+
+func updateContact(c *sdk.Call, args struct {
+	Person
+	Name string `json:"name" arg:"required,rest,text" help:"the name to save"`
+},
+) (ContactChanged, error) {
+	changed, err := args.change(c, signalcli.ContactChange{Who: args.Number, Name: &args.Name}, "contact updated")
+	if err == nil {
+		_ = refreshDirectory(c) // the change stands, and the next list_contacts brings the name too
+	}
+	changed.Name = args.Name
+	return changed, err
+}
+
+// RequestAnswered is the result of send_message_request_response.
+type RequestAnswered struct {
+	Outcome
+	Sender string `json:"sender"`
+}
+
+func answerRequest(c *sdk.Call, args struct {
+	Sender string `json:"sender" arg:"required,positional,recipient" help:"who wrote"`
+	Accept bool   `json:"accept" arg:"required" help:"true accepts the request, false deletes it"`
+},
+) (RequestAnswered, error) {
+	status := "message request declined"
+	if args.Accept {
+		status = "message request accepted"
+	}
+	changed, err := Person{args.Sender}.change(c, signalcli.RequestAnswer{Who: args.Sender, Accept: args.Accept}, status)
+	return RequestAnswered{changed.Outcome, changed.Number}, err
+}
