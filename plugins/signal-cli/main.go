@@ -10,6 +10,7 @@ import (
 	_ "embed"
 
 	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/desktopdb"
 	"github.com/skillhost/skillhost/sdk/signalcli"
 )
 
@@ -29,6 +30,7 @@ var skill = sdk.New(
 		Services: []sdk.Want{
 			{Service: signalcli.Service, Kind: "signal-cli", Level: sdk.Send, Reason: "receive and send messages, and manage contacts and groups"},
 			{Service: outboxService, Kind: "files", Level: sdk.Read, Reason: "attach files"},
+			{Service: desktopdb.Service, Kind: "signal-desktop-db", Level: sdk.Read, Reason: "import the history that Signal Desktop has"},
 		},
 		Migrations: []string{schema},
 	},
@@ -46,6 +48,7 @@ var skill = sdk.New(
 	groupFeatures,
 	accountFeatures,
 	mediaFeatures,
+	desktopFeatures,
 )
 
 func main() { skill.Main() }
