@@ -27,9 +27,10 @@ var ErrNeedsLinux = errors.New("memory and processor use are measured only on Li
 // Usage is the sum over a process and its living descendants. Pages that they
 // share count once for each, so the memory figures err on the high side.
 type Usage struct {
-	Resident Bytes
-	Peak     Bytes // the sum of each one's highest resident size
-	CPU      time.Duration
+	Processes int
+	Resident  Bytes
+	Peak      Bytes // the sum of each one's highest resident size
+	CPU       time.Duration
 }
 
 // Tree returns the present usage of a running process and its descendants.
@@ -40,6 +41,7 @@ func Tree(pid int) (Usage, error) {
 	var sum Usage
 	for _, member := range family(pid) {
 		usage := usageOf(member)
+		sum.Processes++
 		sum.Resident += usage.Resident
 		sum.Peak += usage.Peak
 		sum.CPU += usage.CPU
@@ -80,6 +82,20 @@ func PeakMemory(cmd *exec.Cmd) (Bytes, error) {
 		sum += peak
 	}
 	return sum, nil
+}
+
+// WorkingIn finds a process that has detached from its parent, by its working folder.
+func WorkingIn(dir string) (int, error) {
+	if runtime.GOOS != "linux" {
+		return 0, ErrNeedsLinux
+	}
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	for _, link := range links {
+		if target, _ := os.Readlink(link); target == dir {
+			return int(number(filepath.Base(filepath.Dir(link)))), nil
+		}
+	}
+	return 0, fmt.Errorf("no process works in %s", dir)
 }
 
 // family returns pid and its descendants.

@@ -5,19 +5,28 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
 
 var app *App
 
+// orphanVariable makes the test binary start a browser, print its URL and exit without closing it.
+const orphanVariable = "STANDIN_TEST_ORPHAN"
+
 func TestMain(m *testing.M) {
 	var err error
 	if app, err = Start(Options{Scenario: Sample()}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
+	}
+	if os.Getenv(orphanVariable) != "" {
+		fmt.Print(app.URL())
+		os.Exit(0)
 	}
 	code := m.Run()
 	app.Close()
@@ -138,4 +147,23 @@ func TestBadBrowserSettingIsNamed(t *testing.T) {
 	if _, err := Start(Options{}); err == nil || !strings.Contains(err.Error(), "SKILLHOST_BROWSER") {
 		t.Errorf("Start: %v, want an error that names SKILLHOST_BROWSER", err)
 	}
+}
+
+func TestBrowserDiesWithItsParent(t *testing.T) {
+	profiles := must(os.MkdirTemp("", "standin"))
+	defer os.RemoveAll(profiles)
+	parent := exec.Command(os.Args[0])
+	parent.Env = append(os.Environ(), orphanVariable+"=1", "TMPDIR="+profiles)
+	url := string(must(parent.Output()))
+	if !strings.HasPrefix(url, "http://127.0.0.1:") {
+		t.Fatalf("the parent printed %q, want a URL", url)
+	}
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		response, err := http.Get(url + "/json/version")
+		if err != nil {
+			return
+		}
+		response.Body.Close()
+	}
+	t.Error("the browser still answers")
 }
