@@ -49,7 +49,7 @@ func (s *Service) prepareRead(call *hostfns.Call, op string, body []byte) (hostf
 	case "listAttachments":
 		return read(body, anyChat, s.listAttachments)
 	case "removeAttachments":
-		return read(body, anyChat, s.removeAttachments)
+		return read(body, chatsChecked, s.removeAttachments)
 	case "openAttachment":
 		return read(body, anyChat, func(_ context.Context, path string) (abi.Handle, error) { return s.openAttachment(call, path) })
 	case "receive":
