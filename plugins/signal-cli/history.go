@@ -60,12 +60,14 @@ func freshness(c *sdk.Call) (Freshness, error) {
 }
 
 // untrustedSenders warns of those whose messages signal-cli is holding back, in one chat or, given 0, in all.
+// Any later event from them, or message to them, shows that their key has been trusted since.
 func untrustedSenders(chat int64) store.Statement {
 	return store.SQL(`
 		SELECT DISTINCT 'The safety number of ' || p.label || ' has changed, so signal-cli is holding their messages back. ' ||
 			'Compare it (list_identities), then trust it with signal-cli itself.'
 		FROM problems x CROSS JOIN parties p ON p.id = x.id & 1048575
-		WHERE x.untrusted AND ? IN (0, p.id) AND x.id > coalesce((SELECT last FROM chats WHERE id = p.id), 0) AND `+mayRead("p.id"), chat).As(store.AsColumn)
+		WHERE x.untrusted AND ? IN (0, p.id) AND x.id >> 20 > p.named_at
+		AND x.id > coalesce((SELECT last FROM chats WHERE id = p.id), 0) AND `+mayRead("p.id"), chat).As(store.AsColumn)
 }
 
 // withMessages puts a list of messages into a result as it is, since the guest would be slow to parse it.

@@ -96,7 +96,7 @@ func (b *batch) addEvent(data string) {
 	if receipt := envelope.child("receiptMessage"); receipt != nil {
 		e.addReceipt(receipt)
 	}
-	if sync := envelope.child("syncMessage"); sync != nil && (e.sender.Own || e.sender.Number == "") {
+	if sync := envelope.child("syncMessage"); sync != nil && e.sender.Own {
 		e.addSync(sync)
 	}
 }
@@ -112,7 +112,6 @@ func (e *event) personAt(o object, name string) *party {
 
 // addSync takes what the owner did on another device.
 func (e *event) addSync(sync object) {
-	e.sender = e.party(address{UUID: e.sender.UUID, Number: e.account, Own: true})
 	if sent := sync.child("sentMessage"); sent != nil {
 		e.addContent(sent, sent, e.personAt(sent, "destination"))
 	}
