@@ -8,3 +8,6 @@ import _ "embed"
 //
 //go:embed skills.toml
 var Defaults string
+
+// Version is the host's version. A release build sets it through SKILLHOST_VERSION.
+var Version = "0.1.0-dev"

@@ -1,6 +1,7 @@
 package hostfns
 
 import (
+	"encoding/json"
 	"io"
 	"slices"
 
@@ -23,6 +24,8 @@ type Call struct {
 	// Effect is what the command or handler declares for these arguments.
 	Effect abi.Effect
 	Caller policy.Caller
+	// Arguments are the command's arguments as the caller gave them.
+	Arguments json.RawMessage
 	// Typed is what the person wrote, and is set only with --yes.
 	Typed *policy.Typed
 	// Once identifies the event being handled, and Depth how many results led to it.

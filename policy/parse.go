@@ -28,7 +28,7 @@ type layers []*layer
 // lies over the one before it. Errors name the line in the owner's file.
 func ParseConfig(owners string, defaults ...string) (*Config, error) {
 	if len(owners) > MaxConfigBytes {
-		return nil, fmt.Errorf("the file has %d bytes, and the limit is %d", len(owners), MaxConfigBytes)
+		return nil, fmt.Errorf("the file is over the limit of %d KiB", MaxConfigBytes>>10)
 	}
 	var all layers
 	for _, text := range append(slices.Clip(defaults), owners) {

@@ -112,3 +112,12 @@ func (l *Limits) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// String returns the limits as they are written.
+func (l Limits) String() string {
+	texts := make([]string, len(l))
+	for i, limit := range l {
+		texts[i] = limit.Text
+	}
+	return strings.Join(texts, ", ")
+}

@@ -14,7 +14,7 @@
 //	alias:"n"         other flag names
 //	effect:"draft"    the command's effect while this boolean is true
 //	arg:"..."         any of required, positional, rest, stdin, and one role:
-//	                  recipient, text, file or time (see abi.Param)
+//	                  recipient, text, file, time or future (see abi.Param)
 package sdk
 
 import (

@@ -30,7 +30,12 @@ func lazy(pattern string) func() *regexp.Regexp {
 // Parse reads a date, a date and time, "today" or "yesterday" or "tomorrow" in
 // place of the date, or a span such as "in 2h". A bare span lies in the past.
 // Without a zone the time is in now's.
-func Parse(typed string, now time.Time) (time.Time, error) {
+func Parse(typed string, now time.Time) (time.Time, error) { return parse(typed, now, false) }
+
+// ParseAhead is Parse for a time to come: a bare span lies in the future.
+func ParseAhead(typed string, now time.Time) (time.Time, error) { return parse(typed, now, true) }
+
+func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
 	words := strings.Fields(strings.ReplaceAll(typed, ",", " "))
 	zone := now.Location()
 	if n := len(words); n > 1 && strings.Contains(words[n-1], "/") {
@@ -42,7 +47,7 @@ func Parse(typed string, now time.Time) (time.Time, error) {
 	}
 	text := isoSeparator().ReplaceAllString(strings.ToUpper(strings.Join(words, " ")), "$1 $2")
 	if m := spanPattern().FindStringSubmatch(text); m != nil {
-		if span, err := Span(m[2]); err == nil && m[1] != "" {
+		if span, err := Span(m[2]); err == nil && m[3] == "" && (ahead || m[1] != "") {
 			return now.Add(span), nil
 		} else if err == nil {
 			return now.Add(-span), nil

@@ -121,6 +121,7 @@ const (
 	RoleText      Role = "text"      // the send must carry this text
 	RoleFile      Role = "file"      // the send must carry this file
 	RoleTime      Role = "time"      // the host reads the time as typed and passes RFC 3339
+	RoleFuture    Role = "future"    // likewise, but "2h" lies ahead; a send must be scheduled for this time
 )
 
 // Handler subscribes to one type of event.

@@ -158,7 +158,7 @@ func param(name string, field reflect.StructField) (abi.Param, error) {
 			p.Positional, p.Rest = true, true
 		case "stdin":
 			p.Stdin = true
-		case string(abi.RoleRecipient), string(abi.RoleText), string(abi.RoleFile), string(abi.RoleTime):
+		case string(abi.RoleRecipient), string(abi.RoleText), string(abi.RoleFile), string(abi.RoleTime), string(abi.RoleFuture):
 			p.Role = abi.Role(word)
 		default:
 			return p, fmt.Errorf("field %s: unknown word %q in the arg tag; see the sdk package comment", field.Name, word)

@@ -1,0 +1,104 @@
+// Package cli is the command line. Each file holds one command or family of
+// commands; package shell has what they share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhost/skillhost"
+	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Main runs the command line and returns the exit status.
+func Main(args []string) int {
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	defer interrupt(nil)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second signal ends the process at once
+		interrupt(errors.New("interrupted"))
+	}()
+
+	app := &shell.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	root := newRoot(app)
+	root.SetArgs(args)
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = abi.Errorf(abi.Usage, "%v", err).WithHint(`see "%s --help"`, cmd.CommandPath())
+	}
+	status := app.Report(err)
+	if err := app.Close(); err != nil {
+		app.Notef("host: while closing: %v", err)
+	}
+	return status
+}
+
+func newRoot(app *shell.App) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "host",
+		Short: "Run sandboxed skills for Signal and Slack",
+		Long: `host runs sandboxed WebAssembly skills for Signal and Slack. Nothing reaches
+another person unless you allowed that very message, or set a standing rule.
+
+Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
+4 parked for approval, 5 service unreachable, 6 send outcome unknown.`,
+		Example: `  host run signal-desktop chats --unread
+  host run signal-desktop send "Book Club" "On my way" --yes
+  host pending`,
+		Version: skillhost.Version, SilenceErrors: true, SilenceUsage: true,
+	}
+	root.PersistentFlags().StringVar(&app.ConfigFile, "config", "", "use this `file` in place of the home's skills.toml")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Skills:", []*cobra.Command{
+			runCommand(app),
+			listCommand(app),
+			inspectCommand(app),
+		}},
+		{"Approving and checking:", []*cobra.Command{
+			pendingCommand(app),
+			approveCommand(app),
+			denyCommand(app),
+		}},
+		{"Serving:", []*cobra.Command{}},
+		{"Setting up:", []*cobra.Command{
+			configCommand(app),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(requireSubcommand(cmd))
+		}
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { app.Printf("skillhost %s", skillhost.Version) },
+	})
+	return root
+}
+
+// requireSubcommand makes a mistyped subcommand an error, where cobra would print help and succeed.
+func requireSubcommand(cmd *cobra.Command) *cobra.Command {
+	if !cmd.Runnable() {
+		cmd.Args = cobra.NoArgs
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	for _, sub := range cmd.Commands() {
+		requireSubcommand(sub)
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/cli/words"
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/internal/display"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+func runCommand(app *shell.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "run SKILL COMMAND [ARG...] [--json] [--yes]",
+		Short: "Run a skill's command",
+		Long: `Run a skill's command. Results go to stdout: a table, or the skill's JSON with
+--json. A send needs --yes, which approves exactly what you typed.
+
+"host run SKILL --help" lists a skill's commands.`,
+		DisableFlagParsing: true, DisableFlagsInUseLine: true,
+		ValidArgsFunction: func(_ *cobra.Command, line []string, partial string) ([]string, cobra.ShellCompDirective) {
+			return completeRun(app, line, partial)
+		},
+		RunE: func(cmd *cobra.Command, line []string) error {
+			flags, line, err := words.SplitHostFlags(line)
+			if err != nil {
+				return abi.Errorf(abi.Usage, "%v", err)
+			}
+			app.ConfigFile = cmp.Or(flags.Config, app.ConfigFile)
+			if len(line) == 0 && flags.Help {
+				return cmd.Help()
+			} else if len(line) == 0 {
+				return abi.Errorf(abi.Usage, "name a skill and a command").WithHint(`"host list" shows the skills`)
+			}
+			return run(cmd.Context(), app, flags, line[0], line[1:])
+		},
+	}
+}
+
+func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string, line []string) error {
+	host, err := app.Host()
+	if err != nil {
+		return err
+	}
+	s, err := host.Skill(name)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Command("help"); err != nil && len(line) > 0 && line[0] == "help" {
+		flags.Help, line = true, line[1:]
+	}
+	if len(line) == 0 {
+		app.Printf("%s", words.SkillHelp(s))
+		return nil
+	}
+	cmd, line, err := words.FindCommand(s, line)
+	if err != nil {
+		return err
+	}
+	schema, err := s.Input(cmd)
+	if err != nil {
+		return err
+	}
+	if flags.Help {
+		app.Printf("%s", words.CommandHelp(s, cmd, schema))
+		return nil
+	}
+	args, err := words.Parse(cmd, schema, line, flags.Args, app.Stdin, app.Piped())
+	if err != nil {
+		return abi.Errorf(abi.Usage, "%v", err).WithHint("usage: host run %s %s; --help says more", s.Name, words.Usage(cmd, schema))
+	}
+	return app.Run(ctx, skill.Request{Skill: s.Name, Command: cmd.Name, Args: args, Yes: flags.Yes, Text: !flags.JSON})
+}
+
+func completeRun(app *shell.App, line []string, partial string) ([]string, cobra.ShellCompDirective) {
+	flags, line, _ := words.SplitHostFlags(line) // half a line may not parse yet
+	app.ConfigFile = cmp.Or(flags.Config, app.ConfigFile)
+	host, err := app.Host()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	if len(line) == 0 {
+		return slices.Sorted(maps.Keys(host.Config().Skills)), cobra.ShellCompDirectiveNoFileComp
+	}
+	s, err := host.Skill(line[0])
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	options := words.Complete(s, line[1:], partial)
+	for i := range options {
+		options[i] = display.Text(options[i])
+	}
+	if len(options) == 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return options, cobra.ShellCompDirectiveNoFileComp
+}

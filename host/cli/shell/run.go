@@ -1,0 +1,104 @@
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/skillhost/skillhost/host/control"
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/hostfns/presence"
+	"github.com/skillhost/skillhost/internal/display"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Invoke runs a skill's command as the owner: in the daemon if one runs, and else here.
+func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
+	host, err := a.Host()
+	if err != nil {
+		return skill.Outcome{Error: abi.AsError(err)}
+	}
+	request.Caller = a.Caller()
+	request.Progress = func(line string) { a.Notef("%s", line) }
+	if outcome, served := control.Invoke(ctx, host, request); served {
+		return outcome
+	}
+	return host.Invoke(ctx, request)
+}
+
+// Run is Invoke, and prints the result.
+func (a *App) Run(ctx context.Context, request skill.Request) error {
+	stream := &streamed{to: a.Stdout, terminal: isTerminal(a.Stdout)}
+	request.Output = stream
+	outcome := a.Invoke(ctx, request)
+	for _, send := range outcome.Sends {
+		if send.Error != nil && (send.Error.Code == abi.Refused || send.Error.Code == abi.Parked) && !send.Intent.Announced {
+			a.Notef("%s", send.Intent.Show())
+		} else if send.Intent.State == abi.StateScheduled {
+			a.WarnIfNoDaemon()
+		}
+	}
+	if stream.used || len(outcome.Output) == 0 {
+		return outcome.Err()
+	}
+	if !json.Valid(outcome.Output) {
+		return fmt.Errorf("the skill %s gave a result that is not JSON; tell its author", request.Skill)
+	}
+	if request.Text {
+		a.Printf("%s", Layout(outcome.Output))
+	} else if err := a.PrintJSON(json.RawMessage(outcome.Output)); err != nil {
+		return err
+	}
+	return outcome.Err()
+}
+
+// WarnIfNoDaemon follows anything that needs the daemon in order to happen.
+func (a *App) WarnIfNoDaemon() {
+	if dirs, err := a.Home(); err == nil && !presence.Running(dirs) {
+		a.Notef(`hint: only the daemon sends on schedule, and it is not running; "host start" starts it`)
+	}
+}
+
+// Piped reports whether standard input is a pipe or a file.
+func (a *App) Piped() bool {
+	info, err := a.Stdin.Stat()
+	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0)
+}
+
+// OnTerminal reports whether results go to a terminal.
+func (a *App) OnTerminal() bool { return isTerminal(a.Stdout) }
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// streamed passes a large result on byte for byte, unless a terminal would act on it.
+type streamed struct {
+	to       io.Writer
+	terminal bool
+	used     bool
+	partial  []byte
+}
+
+func (s *streamed) Write(data []byte) (int, error) {
+	if s.used = true; !s.terminal {
+		return s.to.Write(data)
+	}
+	text := append(s.partial, data...)
+	whole := len(text)
+	for i := max(0, len(text)-utf8.UTFMax+1); i < len(text); i++ {
+		if !utf8.FullRune(text[i:]) {
+			whole = i
+			break
+		}
+	}
+	s.partial = text[whole:]
+	_, err := io.WriteString(s.to, display.Text(string(text[:whole])))
+	return len(data), err
+}

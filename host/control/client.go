@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+	"net"
+
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+func dial(dirs home.Dirs) (link, error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(dirs), Net: "unix"})
+	return newLink(conn), err
+}
+
+// Invoke has the daemon run a command. If served is false, no daemon has
+// begun it, and the caller runs it itself.
+func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outcome skill.Outcome, served bool) {
+	daemon, err := dial(host.Home)
+	if err != nil {
+		return outcome, false
+	}
+	defer daemon.Close()
+	args := request.Args
+	request.Args = nil
+	if daemon.send(message{Invoke: &request, Stream: request.Output != nil, Setup: setup(host)}, args) != nil {
+		return outcome, false
+	}
+	// Closing only our half cancels the call, and still brings back how it ended.
+	defer context.AfterFunc(ctx, func() { _ = daemon.Conn.(*net.UnixConn).CloseWrite() })()
+	for {
+		m, body, err := daemon.receive()
+		switch {
+		case err != nil:
+			return skill.Outcome{Error: lost(request)}, true
+		case m.Declined:
+			return outcome, false
+		case m.Outcome != nil:
+			m.Outcome.Output = body
+			return *m.Outcome, true
+		case m.Output:
+			if _, err := request.Output.Write(body); err != nil {
+				return skill.Outcome{Error: abi.AsError(err)}, true
+			}
+		case request.Progress != nil:
+			request.Progress(m.Progress)
+		}
+	}
+}
+
+func lost(request skill.Request) *abi.Error {
+	if request.Yes {
+		return abi.Errorf(abi.Unknown, "the daemon ended during the command, so the send may have gone out").
+			WithHint(`look at "host pending" and the chat before you send it again`)
+	}
+	return abi.Errorf(abi.Failed, "the daemon ended during the command").WithHint(`if the command sends, look at "host pending" and "host audit" before you run it again`)
+}
+
+// Answers reports whether a daemon is ready for calls.
+func Answers(dirs home.Dirs) bool {
+	daemon, err := dial(dirs)
+	return err == nil && daemon.Close() == nil
+}
+
+// Stop asks the daemon to end.
+func Stop(dirs home.Dirs) error {
+	daemon, err := dial(dirs)
+	if err != nil {
+		return err
+	}
+	defer daemon.Close()
+	return daemon.send(message{Stop: true}, nil)
+}

@@ -1,0 +1,142 @@
+package skill
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillhost/skillhost/host/worker"
+	"github.com/skillhost/skillhost/internal/nearest"
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Skill is a configured skill whose manifest has been read. It never changes.
+type Skill struct {
+	Name     string
+	Digest   string
+	Manifest *abi.Manifest
+	Grant    *policy.Skill
+
+	*module
+}
+
+// Broken is a configured skill that cannot be loaded.
+type Broken struct {
+	Name string
+	Err  error
+}
+
+// Skill returns a skill by name, without compiling it.
+func (h *Host) Skill(name string) (*Skill, error) {
+	config := h.Config()
+	grant, ok := config.Skills[strings.ToLower(name)]
+	if !ok {
+		return nil, h.unknownSkill(name, config)
+	}
+	h.mu.Lock()
+	skill := h.loaded[grant.Name]
+	h.mu.Unlock()
+	current := skill != nil && skill.Grant.Source == grant.Source && skill.Grant.SHA256 == grant.SHA256 && skill.unchanged()
+	if current && skill.Grant == grant {
+		return skill, nil
+	}
+	var loaded *module
+	var err error
+	if current {
+		loaded = skill.module
+	} else if loaded, err = h.loadModule(grant); err != nil {
+		return nil, usage(fmt.Errorf("the skill %s cannot be loaded: %w", grant.Name, err))
+	}
+	if err := checkConfig(grant, loaded.manifest); err != nil {
+		return nil, abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
+			WithHint(`"host inspect %s" lists its settings`, grant.Name)
+	}
+	skill = &Skill{Name: grant.Name, Digest: loaded.digest, Manifest: loaded.manifest, Grant: grant, module: loaded}
+	h.mu.Lock()
+	h.loaded[grant.Name] = skill
+	h.mu.Unlock()
+	return skill, nil
+}
+
+// Skills returns every enabled skill in order of name, and those that do not load.
+func (h *Host) Skills() (skills []*Skill, broken []Broken) {
+	for _, name := range slices.Sorted(maps.Keys(h.Config().Skills)) {
+		if skill, err := h.Skill(name); err != nil {
+			broken = append(broken, Broken{name, err})
+		} else {
+			skills = append(skills, skill)
+		}
+	}
+	return skills, broken
+}
+
+// Warm starts a worker for a coming call, and returns at once.
+func (h *Host) Warm(s *Skill) { h.pool.Warm(s.workerModule(), s.Grant.MemoryMiB<<20) }
+
+func (s *Skill) workerModule() worker.Module {
+	return worker.Module{Name: s.Name, Digest: s.Digest, Load: s.load}
+}
+
+func (h *Host) unknownSkill(name string, config *policy.Config) error {
+	err := abi.Errorf(abi.Usage, "there is no skill %q in %s or the defaults%s", name, h.ConfigFile(),
+		nearest.Hint(name, slices.Collect(maps.Keys(config.Skills))))
+	if here, _ := filepath.Abs("skills.toml"); here != h.ConfigFile() {
+		if _, missing := os.Stat(here); missing == nil {
+			return err.WithHint(`./skills.toml was not loaded; to use it, pass --config skills.toml`)
+		}
+	}
+	return err.WithHint(`"host list" shows the skills`)
+}
+
+// usage gives an error without a code of its own the exit status of bad configuration.
+func usage(err error) error {
+	flat := abi.AsError(err)
+	if flat.Code == abi.Failed {
+		flat.Code = abi.Usage
+	}
+	return flat
+}
+
+func checkConfig(grant *policy.Skill, manifest *abi.Manifest) error {
+	schema := manifest.Config
+	if schema == nil {
+		schema = json.RawMessage(`{"type":"object","additionalProperties":false}`)
+	}
+	parsed, err := parseSchema(schema)
+	if err != nil {
+		return err
+	}
+	return parsed.check(grant.Config, "setting")
+}
+
+// Command finds a command by its name or an alias, in any spelling.
+func (s *Skill) Command(name string) (*abi.Command, error) {
+	var names []string
+	for i, cmd := range s.Manifest.Commands {
+		for _, known := range append([]string{cmd.Name}, cmd.Aliases...) {
+			if known == name || len(known) == len(name) && policy.FoldName(known) == policy.FoldName(name) {
+				return &s.Manifest.Commands[i], nil
+			}
+		}
+		names = append(names, cmd.Name)
+	}
+	return nil, abi.Errorf(abi.Usage, "%s has no command %q%s", s.Name, name, nearest.Hint(name, names)).
+		WithHint(`"host run %s --help" lists its commands`, s.Name)
+}
+
+// LowestEffect is the least authority with which a command can be run.
+func LowestEffect(cmd *abi.Command) abi.Effect {
+	lowest := cmd.Effect
+	for _, p := range cmd.Params {
+		if effect := cmp.Or(p.Effect, lowest); lowest.Covers(effect) {
+			lowest = effect
+		}
+	}
+	return lowest
+}

@@ -1,0 +1,75 @@
+package skill
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/skillhost/skillhost"
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// configFile follows skills.toml. Each look costs one stat.
+type configFile struct {
+	path string
+	// required is set for a file that the owner named, which must then exist.
+	required bool
+
+	mu      sync.Mutex
+	seen    fs.FileInfo
+	config  *policy.Config
+	problem error
+}
+
+// current returns the newest valid config, and what is wrong with the file now.
+func (f *configFile) current() (*policy.Config, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	info, _ := os.Stat(f.path) // reading reports the cause
+	if f.config != nil && sameFile(f.seen, info) {
+		return f.config, f.problem
+	}
+	// An editor may remove or empty the file for a moment while it saves. The
+	// defaults can grant more than the owner does, so they must not slip in.
+	if f.config != nil && (info == nil || info.Size() == 0 && f.seen != nil) {
+		f.seen, f.problem = info, abi.Errorf(abi.Usage, "%s is gone or empty", f.path).WithHint("restore it, or restart to use the defaults")
+		return f.config, f.problem
+	}
+	config, err := f.read()
+	if f.seen, f.problem = info, err; err == nil {
+		f.config = config
+	}
+	return f.config, f.problem
+}
+
+func (f *configFile) read() (*policy.Config, error) {
+	var text []byte
+	file, err := os.Open(f.path)
+	if err == nil {
+		defer file.Close()
+		text, err = io.ReadAll(io.LimitReader(file, policy.MaxConfigBytes+1))
+	}
+	if err != nil && (f.required || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, abi.Errorf(abi.Usage, "the config cannot be read: %v", err)
+	}
+	return ParseConfig(f.path, string(text))
+}
+
+// ParseConfig reads the text of the owner's config file over the built-in defaults.
+func ParseConfig(path, text string) (*policy.Config, error) {
+	config, err := policy.ParseConfig(text, skillhost.Defaults)
+	if err != nil {
+		return nil, abi.Errorf(abi.Usage, "%s: %v", path, err).WithHint(`correct the file, then check it with "host config validate"`)
+	}
+	return config, nil
+}
+
+func sameFile(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}

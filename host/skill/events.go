@@ -1,0 +1,137 @@
+package skill
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Hears reports whether the skill handles a type of event and may read its service.
+func (s *Skill) Hears(service *policy.Service, eventType string) bool {
+	_, handled := policy.Handler(s.Manifest, eventType)
+	return handled && service != nil && policy.CanRead(s.Manifest, s.Grant, service)
+}
+
+// Publish spools a service's events for every skill that may hear them.
+func (h *Host) Publish(ctx context.Context, service, position string, events []hostfns.Event) error {
+	skills, broken := h.Skills()
+	config, now := h.Config(), time.Now()
+	configured := config.Services[service]
+	var entries []spool.Entry
+	for _, event := range events {
+		add := func(grant *policy.Skill) {
+			if grant == nil || cmp.Or(event.Skill, grant.Name) != grant.Name || !grant.MayRead(event.Chat...) {
+				return
+			}
+			entry := spool.Entry{
+				Event: abi.Event{Time: now, Service: service, Data: event.Data},
+				Skill: grant.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: abi.Send,
+			}
+			if event.Passive {
+				entry.Ceiling = abi.Read
+			}
+			entries = append(entries, entry)
+		}
+		for _, skill := range skills {
+			if skill.Hears(configured, event.Type) {
+				add(skill.Grant)
+			}
+		}
+		// A typo in a skill's settings must not cost it the events that arrive meanwhile.
+		for _, b := range broken {
+			if last := h.lastLoaded(b.Name); last != nil && last.Hears(configured, event.Type) {
+				add(config.Skills[b.Name])
+			}
+		}
+	}
+	if len(entries) == 0 && position == "" {
+		return nil
+	}
+	queue, err := h.Gateway.Spool()
+	if err != nil {
+		return err
+	}
+	return queue.Add(ctx, service, position, entries)
+}
+
+func (h *Host) lastLoaded(name string) *Skill {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.loaded[name]
+}
+
+// Handle gives a batch from the spool to its skill, and then erases it or puts it back.
+func (h *Host) Handle(ctx context.Context, skill *Skill, handler abi.Handler, batch []spool.Entry) error {
+	queue, err := h.Gateway.Spool()
+	if err != nil {
+		return err
+	}
+	failure := h.deliver(ctx, skill, handler, batch)
+	if failure == nil {
+		return queue.Done(context.WithoutCancel(ctx), batch)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx) // the daemon is stopping, which is no fault of the event's
+	}
+	aside, err := queue.Failed(ctx, batch, failure.Message, failure.Code == abi.Unreachable)
+	if aside {
+		h.Log.Error(`an event kept failing and is set aside; see "host status"`, "skill", skill.Name, "event", handler.Event, "outcome", failure.Code)
+	}
+	return err
+}
+
+func (h *Host) deliver(ctx context.Context, skill *Skill, handler abi.Handler, batch []spool.Entry) *abi.Error {
+	// The grant may have been narrowed since the events arrived.
+	services := h.Config().Services
+	batch = slices.DeleteFunc(slices.Clone(batch), func(e spool.Entry) bool {
+		return e.Service != abi.HostService && (!skill.Hears(services[e.Service], e.Type) || !skill.Grant.MayRead(e.Chat...))
+	})
+	if len(batch) == 0 {
+		return nil
+	}
+	first := batch[0]
+	call := skill.newCall(handler.Event, handler.Effect, policy.Caller{Name: "event", Ceiling: first.Ceiling})
+	call.Once = fmt.Sprintf("%s/%s/%s/%s", skill.Name, first.Service, first.Type, cmp.Or(first.Once, "#"+strconv.FormatInt(first.ID, 10)))
+	var lines []byte
+	for _, entry := range batch {
+		lines, call.Depth = abi.AppendEvent(lines, entry.Event), max(call.Depth, entry.Depth)
+	}
+	outcome := h.run(ctx, skill, call, abi.Join(abi.Invocation{Event: handler.Event}, lines), handler.Long)
+	// A send that was parked, refused or tried has had its answer; handling the event again would not change it.
+	if outcome.Error != nil && slices.ContainsFunc(outcome.Sends, func(s hostfns.Send) bool {
+		return s.Error != nil && s.Error.Code == outcome.Error.Code && s.Error.Code != abi.Unreachable
+	}) {
+		return nil
+	}
+	return outcome.Error
+}
+
+// Drain handles the waiting events of one type for one skill, as the daemon
+// would. It is for commands that run when no daemon does.
+func (h *Host) Drain(ctx context.Context, name, eventType string) error {
+	skill, err := h.Skill(name)
+	if err != nil {
+		return err
+	}
+	handler, handled := policy.Handler(skill.Manifest, eventType)
+	if !handled {
+		return nil
+	}
+	queue, err := h.Gateway.Spool()
+	for err == nil {
+		var batch []spool.Entry
+		if batch, _, err = queue.Take(ctx, skill.Name, eventType, max(handler.Batch, 1), nil); len(batch) == 0 {
+			break
+		}
+		err = h.Handle(ctx, skill, handler, batch)
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+package skill
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skillhost/skillhost/internal/nearest"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Schema is a parsed JSON Schema of a command's arguments or a skill's settings.
+type Schema struct {
+	*jsonschema.Schema
+	resolved *jsonschema.Resolved
+}
+
+func parseSchema(data json.RawMessage) (*Schema, error) {
+	s := &Schema{Schema: new(jsonschema.Schema)}
+	err := json.Unmarshal(data, s.Schema)
+	if err == nil {
+		s.resolved, err = s.Resolve(nil)
+	}
+	if err == nil && s.Type != "object" {
+		err = errors.New("it does not describe an object")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the skill's schema is invalid: %w; tell its author", err)
+	}
+	return s, nil
+}
+
+// Input returns the schema of a command's arguments.
+func (s *Skill) Input(cmd *abi.Command) (*Schema, error) {
+	if known, ok := s.schemas.Load(cmd.Name); ok {
+		return known.(*Schema), nil
+	}
+	schema, err := parseSchema(cmd.Input)
+	if err == nil {
+		s.schemas.Store(cmd.Name, schema)
+	}
+	return schema, err
+}
+
+// check validates a JSON object whose keys are called noun in messages.
+func (s *Schema) check(data []byte, noun string) error {
+	var value any // the validator takes decoded JSON
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	err := s.resolved.Validate(value)
+	if err == nil {
+		return nil
+	}
+	if plain := misnamed(s.Schema, value, noun, ""); plain != nil {
+		return plain
+	}
+	// The library names each schema on the way down; the last one is the place.
+	steps := strings.Split(err.Error(), "validating ")
+	place, cause, _ := strings.Cut(steps[len(steps)-1], ": ")
+	place = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties", ".*").Replace(place)
+	return fmt.Errorf("the %s %q is not valid (%s)", noun, strings.TrimPrefix(place, "."), cause)
+}
+
+// misnamed finds an unknown or missing key, the two faults that deserve better words than the library's.
+func misnamed(schema *jsonschema.Schema, value any, noun, prefix string) error {
+	object, ok := value.(map[string]any)
+	if !ok || schema == nil {
+		return nil
+	}
+	open := schema.AdditionalProperties
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		inner, known := schema.Properties[key]
+		if !known && open != nil && open.Not != nil {
+			return fmt.Errorf("unknown %s %q%s", noun, prefix+key, nearest.Hint(key, slices.Collect(maps.Keys(schema.Properties))))
+		} else if !known {
+			inner = open
+		}
+		if err := misnamed(inner, object[key], noun, prefix+key+"."); err != nil {
+			return err
+		}
+	}
+	for _, key := range schema.Required {
+		if _, given := object[key]; !given {
+			return fmt.Errorf("the %s %q is missing", noun, prefix+key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,19 @@
+package skill
+
+import (
+	"fmt"
+
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/files"
+	"github.com/skillhost/skillhost/policy/kinds"
+)
+
+// newService makes the service for each kind of settings.
+func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, error) {
+	switch settings := settings.(type) {
+	case *kinds.Files:
+		return files.New(env, settings)
+	default:
+		return nil, fmt.Errorf("this host has no service for %T", settings)
+	}
+}

@@ -1,0 +1,98 @@
+// Command build makes the host with its skills inside. scripts/build runs it.
+// It leaves alone whatever is up to date, so tests can call it freely.
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+)
+
+const embedded = "host/builtin/wasm"
+
+func main() {
+	goos, goarch := flag.String("os", "", "the target's GOOS"), flag.String("arch", "", "the target's GOARCH")
+	race := flag.Bool("race", false, "build the host with the race detector")
+	flag.Parse()
+	if err := build(flag.Arg(0), cmp.Or(*goos, runtime.GOOS), cmp.Or(*goarch, runtime.GOARCH), *race); err != nil {
+		fmt.Fprintln(os.Stderr, "build:", err)
+		os.Exit(1)
+	}
+}
+
+func build(out, goos, goarch string, race bool) error {
+	if err := os.MkdirAll(".cache", 0o755); err != nil {
+		return err
+	}
+	turn := flock.New(".cache/build.lock")
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
+	plugins, _ := filepath.Glob("plugins/*/main.go") // the pattern is valid
+	for _, plugin := range plugins {
+		if err := buildSkill(filepath.Base(filepath.Dir(plugin))); err != nil {
+			return err
+		}
+	}
+	if out == "" && goos == "windows" {
+		out = "bin/host.exe"
+	}
+	args, env := []string{"build", "-o", cmp.Or(out, "bin/host")}, []string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0"}
+	if race {
+		args, env = append(args, "-race"), append(env, "CGO_ENABLED=1")
+	}
+	flags := "-ldflags=-s -w"
+	if version := os.Getenv("SKILLHOST_VERSION"); version != "" {
+		flags += " -X github.com/skillhost/skillhost.Version=" + version
+	}
+	return goTool(env, append(args, flags, "./host")...)
+}
+
+func buildSkill(name string) error {
+	// The native builder changes whenever the skill's source does, so it tells whether the module is current.
+	builder, base := filepath.Join(".cache", "skills", name+".exe"), filepath.Join(embedded, name)
+	if err := goTool(nil, "build", "-ldflags=-s -w", "-o", builder, "./plugins/"+name); err != nil {
+		return err
+	}
+	stamp, err := digest(builder)
+	if err != nil {
+		return err
+	}
+	module, _ := digest(base + ".wasm") // a missing module is built
+	recorded, _ := os.ReadFile(base + ".sha256")
+	if last, _ := os.ReadFile(builder + ".stamp"); bytes.Equal(last, append(stamp, module...)) && bytes.Equal(recorded, module) {
+		return nil
+	}
+	if err := run(nil, builder, "-o", base+".wasm"); err != nil {
+		return err
+	}
+	if module, err = digest(base + ".wasm"); err != nil {
+		return err
+	}
+	return cmp.Or(os.WriteFile(base+".sha256", module, 0o644), os.WriteFile(builder+".stamp", append(stamp, module...), 0o644))
+}
+
+func digest(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	return fmt.Appendf(nil, "%x\n", sha256.Sum256(data)), err
+}
+
+func goTool(env []string, args ...string) error { return run(env, "go", args...) }
+
+func run(env []string, program string, args ...string) error {
+	command := exec.Command(program, args...)
+	command.Env, command.Stdout, command.Stderr = append(os.Environ(), env...), os.Stderr, os.Stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%s: %w", command, err)
+	}
+	return nil
+}
