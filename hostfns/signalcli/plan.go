@@ -88,11 +88,7 @@ func (p *plan) resolve(typed string) target {
 	return found
 }
 
-func (p *plan) addRecipient(t target) {
-	if !slices.ContainsFunc(p.Recipients, func(r abi.Recipient) bool { return r.ID == t.ID }) {
-		p.Recipients = append(p.Recipients, t.Recipient)
-	}
-}
+func (p *plan) addRecipient(t target) { p.Recipients = appendNew(p.Recipients, t.Recipient) }
 
 // chat addresses a person, a group or Note to Self. The last never goes by
 // number: with a mistyped account in the config, a draft would reach a stranger.

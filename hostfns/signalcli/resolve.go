@@ -9,9 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/policy"
@@ -113,12 +110,14 @@ func (s *Service) find(ctx context.Context, call *hostfns.Call, id string) (abi.
 	if numberPattern(id) || uuidPattern(id) {
 		return s.findStranger(ctx, id)
 	}
-	if username, ok := asUsername(id); ok {
-		return s.findUsername(ctx, book, username)
+	// A name can look like a username or a national number, so every reading counts.
+	byUsername, err := s.findUsername(ctx, book, id)
+	if err != nil {
+		return abi.Recipient{}, err
 	}
-	matches := book.byName(id)
-	if len(matches) == 0 {
-		matches = book.byNationalNumber(id, s.knownOwner().Number)
+	var matches []abi.Recipient
+	for _, match := range slices.Concat(book.byName(id), book.byNationalNumber(id, s.knownOwner().Number), byUsername) {
+		matches = appendNew(matches, match)
 	}
 	switch {
 	case len(matches) == 1:
@@ -161,76 +160,26 @@ func asUsername(id string) (string, bool) {
 }
 
 // findUsername asks Signal, since a username can be given up and taken by someone else.
-func (s *Service) findUsername(ctx context.Context, book *addressBook, username string) (abi.Recipient, error) {
-	statuses, err := lookUp[[]api.UserStatus](ctx, s, "getUserStatus", params{}.with("username", []string{username}))
-	if err != nil {
-		return abi.Recipient{}, err
+func (s *Service) findUsername(ctx context.Context, book *addressBook, typed string) ([]abi.Recipient, error) {
+	username, ok := asUsername(typed)
+	if !ok {
+		return nil, nil
 	}
-	if len(statuses) != 1 || statuses[0].UUID == nil || !uuidPattern(*statuses[0].UUID) {
-		return abi.Recipient{}, abi.Errorf(abi.Usage, "nobody on Signal has the username %s", username)
+	statuses, err := lookUp[[]api.UserStatus](ctx, s, "getUserStatus", params{}.with("username", []string{username}))
+	if err != nil || len(statuses) != 1 || statuses[0].UUID == nil || !uuidPattern(*statuses[0].UUID) {
+		return nil, err
 	}
 	if contact, ok := book.byID(*statuses[0].UUID); ok {
-		return contact, nil
+		return []abi.Recipient{contact}, nil
 	}
-	return abi.Recipient{ID: *statuses[0].UUID, Name: username}, nil
+	return []abi.Recipient{{ID: *statuses[0].UUID, Name: username}}, nil
 }
 
-// byName matches whole names and first names. Only a name that the owner saved
-// outranks a first name: profile and group names are other people's choice.
-func (b *addressBook) byName(typed string) []abi.Recipient {
-	wanted := fold(typed)
-	is := func(name string) bool { return name != "" && fold(name) == wanted }
-	var whole, first []abi.Recipient
-	saved := false
-	for _, person := range b.People {
-		switch {
-		case slices.ContainsFunc(person.Saved, is):
-			whole, saved = append(whole, recipientOf(person)), true
-		case is(person.Profile):
-			whole = append(whole, recipientOf(person))
-		case slices.ContainsFunc(person.FirstNames, is):
-			first = append(first, recipientOf(person))
-		}
+func appendNew(recipients []abi.Recipient, next abi.Recipient) []abi.Recipient {
+	if slices.ContainsFunc(recipients, func(r abi.Recipient) bool { return r.ID == next.ID }) {
+		return recipients
 	}
-	for _, g := range b.Groups {
-		if g.IsMember && is(g.Name) {
-			whole = append(whole, abi.Recipient{ID: g.ID, Name: g.Name, Group: true})
-		}
-	}
-	if saved {
-		return whole
-	}
-	return append(whole, first...)
-}
-
-// nationalDigits returns the digits of a number without a country code, less its trunk prefix.
-func nationalDigits(typed string) (string, bool) {
-	number := string(policy.NormalID("+" + typed))
-	return strings.TrimLeft(number, "+0"), nationalPattern(number)
-}
-
-// byNationalNumber finds contacts whose number this is in the owner's own country, or with the plus left off.
-func (b *addressBook) byNationalNumber(typed, ownNumber string) []abi.Recipient {
-	digits, ok := nationalDigits(typed)
-	var matches []abi.Recipient
-	for _, person := range b.People {
-		country, ends := strings.CutSuffix(person.Number, digits)
-		if ok && ends && len(country) <= len("+123") && strings.HasPrefix(ownNumber, country) {
-			matches = append(matches, recipientOf(person))
-		}
-	}
-	return matches
-}
-
-// fold ignores letter case, accents, spacing and direction marks.
-func fold(name string) string {
-	bare := strings.Map(func(r rune) rune {
-		if r >= 0x300 && r <= 0x36F || unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(name))
-	return strings.Join(strings.Fields(bare), " ")
+	return append(recipients, next)
 }
 
 func ambiguous(call *hostfns.Call, typed string, matches []abi.Recipient) error {
@@ -247,7 +196,10 @@ func ambiguous(call *hostfns.Call, typed string, matches []abi.Recipient) error 
 
 func notFound(typed string) error {
 	_, national := nationalDigits(typed)
+	username, isUsername := asUsername(typed)
 	switch {
+	case isUsername:
+		return abi.Errorf(abi.Usage, "nobody on Signal has the username %s", username)
 	case isGroupID(typed):
 		return abi.Errorf(abi.Usage, "signal-cli knows no group with the id %s", typed).
 			WithHint("ids are case-sensitive; list_groups shows them")

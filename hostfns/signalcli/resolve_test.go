@@ -47,12 +47,14 @@ func TestRecipientsAsPeopleTypeThem(t *testing.T) {
 func TestOthersCannotTakeOverAName(t *testing.T) {
 	f := newFixture(t, standin.Options{})
 	f.daemon.Edit(func(a *standin.Account) {
-		a.Groups = append(a.Groups, standin.Group{ID: "AAAAAAAAAAAAAAAAAAAAAA==", Name: "alice"})
+		for _, name := range []string{"alice", "carol.03", "202 555 0102"} {
+			a.Groups = append(a.Groups, standin.Group{ID: "group " + name, Name: name})
+		}
 		a.People = append(a.People,
 			standin.Person{Number: "+12025550150", ProfileName: "Bob", Stranger: true},
 			standin.Person{Number: "+12025550151", ProfileName: "Sam"})
 	})
-	for _, typed := range []string{"Alice", "Sam"} {
+	for _, typed := range []string{"Alice", "Sam", "carol.03", "202 555 0102"} {
 		_, err := f.Resolve(t.Context(), f.caller, typed)
 		wantError(t, err, abi.Usage, "could be")
 	}

@@ -80,12 +80,12 @@ func (d *Database) observe() (main fs.FileInfo, logChanged bool, err error) {
 }
 
 // openLog reads a missing log as an empty one.
-func (d *Database) openLog() (log io.ReaderAt, closeLog func() error, err error) {
+func (d *Database) openLog() (log io.ReaderAt, closeLog func(), err error) {
 	file, err := os.Open(d.path + "-wal")
 	if errors.Is(err, fs.ErrNotExist) {
-		return strings.NewReader(""), func() error { return nil }, nil
+		return strings.NewReader(""), func() {}, nil
 	}
-	return file, file.Close, err
+	return file, func() { file.Close() }, err
 }
 
 func (d *Database) attempt(ctx context.Context, query func(*sqlite3.Conn) error) error {
