@@ -4,7 +4,9 @@ import (
 	"fmt"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/desktopdb"
 	"github.com/skillhost/skillhost/hostfns/files"
+	"github.com/skillhost/skillhost/hostfns/signalcli"
 	"github.com/skillhost/skillhost/policy/kinds"
 )
 
@@ -13,6 +15,10 @@ func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, erro
 	switch settings := settings.(type) {
 	case *kinds.Files:
 		return files.New(env, settings)
+	case *kinds.SignalCLI:
+		return signalcli.New(env, settings)
+	case *kinds.DesktopDB:
+		return desktopdb.New(env, settings)
 	default:
 		return nil, fmt.Errorf("this host has no service for %T", settings)
 	}
