@@ -7,6 +7,7 @@ import (
 	"github.com/skillhost/skillhost/hostfns/desktopdb"
 	"github.com/skillhost/skillhost/hostfns/files"
 	"github.com/skillhost/skillhost/hostfns/signalcli"
+	"github.com/skillhost/skillhost/hostfns/slack"
 	"github.com/skillhost/skillhost/policy/kinds"
 )
 
@@ -19,6 +20,8 @@ func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, erro
 		return signalcli.New(env, settings)
 	case *kinds.DesktopDB:
 		return desktopdb.New(env, settings)
+	case *kinds.Slack:
+		return slack.New(env, settings)
 	default:
 		return nil, fmt.Errorf("this host has no service for %T", settings)
 	}
