@@ -75,6 +75,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 		}},
 		{"Serving:", []*cobra.Command{}},
 		{"Setting up:", []*cobra.Command{
+			importCommand(app),
 			configCommand(app),
 		}},
 	} {
