@@ -77,6 +77,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 		{"Setting up:", []*cobra.Command{
 			importCommand(app),
 			configCommand(app),
+			loginCommand(app),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"sync"
 	"time"
@@ -67,7 +68,7 @@ func (s *cardStore) close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.db.Close()
+	return errors.Join(sqlitedb.Scrub(context.Background(), s.db), s.db.Close())
 }
 
 func (s *cardStore) all(ctx context.Context, where string, args ...any) ([]*card, error) {

@@ -49,6 +49,13 @@ func (s *Server) Fail(method string, faults ...Fault) {
 	s.faults[method] = append(s.faults[method], faults...)
 }
 
+// FaultsLeft returns how many of method's faults no call has met yet.
+func (s *Server) FaultsLeft(method string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.faults[method])
+}
+
 // Calls returns the calls of method so far, or of every method for "".
 func (s *Server) Calls(method string) []Call {
 	s.mu.Lock()
