@@ -76,6 +76,12 @@ func TestLoadingOlderDropsNewer(t *testing.T) {
 	expect(t, "messages", count(items), 250)
 }
 
+func TestShortcutClosesTheChat(t *testing.T) {
+	arrange(t, OpenChat(Alice))
+	drive(t, script("document.dispatchEvent(new KeyboardEvent('keydown', {key: 'C', shiftKey: true, ctrlKey: true, metaKey: true}))"))
+	expect(t, "open chat", must(app.View()).ChatID, "")
+}
+
 func TestReadMore(t *testing.T) {
 	arrange(t, OpenChat(Alice))
 	for range 2 {

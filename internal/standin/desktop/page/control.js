@@ -6,7 +6,7 @@ import { find, patch } from './dom.js';
 import { editLast, setDraft } from './editor.js';
 import { addMessage, checkViewportSoon, scroller } from './history.js';
 import { unreadBadge } from './leftpane.js';
-import { changeView, openChat, switchTab } from './navigate.js';
+import { changeView, onGlobalKey, openChat, switchTab } from './navigate.js';
 import { search } from './search.js';
 import { stageFiles } from './send.js';
 import { chatById, onChange, render, resetState, settled, state } from './state.js';
@@ -135,6 +135,7 @@ onChange(() => {
   checkViewportSoon();
 });
 watchInput(checkViewportSoon);
+document.addEventListener('keydown', onGlobalKey);
 addEventListener('resize', render);
 Object.assign(globalThis, { standin });
 render();

@@ -65,6 +65,12 @@ export function bem(base, ...modifiers) {
 export const find = (selector) => document.querySelector(selector);
 
 /**
+ * Reports whether the platform's shortcut key is down: Cmd on macOS, Ctrl elsewhere.
+ * @param {KeyboardEvent} event
+ */
+export const hasShortcutKey = (event) => (navigator.platform.startsWith('Mac') ? event.metaKey : event.ctrlKey);
+
+/**
  * Makes the children of parent match nodes.
  * @param {Element} parent
  * @param {(VNode | string)[]} nodes

@@ -1,7 +1,7 @@
 // A Quill-like editor: the browser edits the DOM, and a moment later the editor
 // reads it back, applies its own rules and redraws it as one div per line.
 
-import { div, find, h, patch } from './dom.js';
+import { div, find, h, hasShortcutKey, patch } from './dom.js';
 import { showChat } from './navigate.js';
 import { submit } from './send.js';
 import { chatById, render, showToast, state } from './state.js';
@@ -147,11 +147,8 @@ export function discardEdit(open) {
  */
 function pressEnter(open, event) {
   const { chat, suggestions } = open;
-  const [shortcut, other] = navigator.platform.startsWith('Mac')
-    ? [event.metaKey, event.ctrlKey]
-    : [event.ctrlKey, event.metaKey];
-  if (other) return;
-  if (shortcut) submit(open);
+  if (hasShortcutKey(event)) submit(open);
+  else if (event.ctrlKey || event.metaKey) return;
   else if (suggestions)
     setDraft(open, `${chat.draft.slice(0, -suggestions.typed.length)}${suggestions.entries[0].text} `);
   else if (event.shiftKey || open.large) setDraft(open, `${chat.draft}\n`);

@@ -1,5 +1,6 @@
 // Moving between tabs, lists and chats. Every move lands after a delay.
 
+import { hasShortcutKey } from './dom.js';
 import { loadFirstMessages, rememberPosition } from './history.js';
 import { later, nextSerial, state } from './state.js';
 
@@ -45,6 +46,11 @@ export function showChat(chat, target) {
     state.record.marksCleared.push(chat.id);
   }
   mountChat(chat, target);
+}
+
+/** Ctrl+Shift+C, or Cmd+Shift+C on macOS, closes the open chat. @param {KeyboardEvent} event */
+export function onGlobalKey(event) {
+  if (hasShortcutKey(event) && event.shiftKey && event.key.toLowerCase() === 'c') openChat(undefined);
 }
 
 function unmountChat() {
