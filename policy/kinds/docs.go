@@ -14,13 +14,13 @@ type Docs struct {
 
 // DocsFolder is one folder of documents.
 type DocsFolder struct {
-	Path string `toml:"path" json:"path"`
+	Path string `toml:"path"`
 	// Repo names the repository that the documents are about.
-	Repo string `toml:"repo" json:"repo,omitempty"`
+	Repo string `toml:"repo"`
 	// Include and Exclude are patterns such as "guides/**/*.md". With no
 	// Include, the folder's Markdown, text and README files are served.
-	Include []string `toml:"include" json:"-"`
-	Exclude []string `toml:"exclude" json:"-"`
+	Include []string `toml:"include"`
+	Exclude []string `toml:"exclude"`
 }
 
 // Validate requires each folder's path and checks its patterns.
