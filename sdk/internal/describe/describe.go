@@ -20,6 +20,7 @@ type schema struct {
 	Description string             `json:"description,omitempty"`
 	Default     json.RawMessage    `json:"default,omitempty"`
 	Enum        []string           `json:"enum,omitempty"`
+	Pattern     string             `json:"pattern,omitempty"`
 	Minimum     json.Number        `json:"minimum,omitempty"`
 	Maximum     json.Number        `json:"maximum,omitempty"`
 	Items       *schema            `json:"items,omitempty"`
@@ -117,6 +118,7 @@ func (w walker) object(t reflect.Type) *schema {
 		s := w.describe(field.Type)
 		s.Description = field.Tag.Get("help")
 		s.Enum = list(field, "enum")
+		cmp.Or(s.Items, s).Pattern = field.Tag.Get("pattern")
 		s.Minimum, s.Maximum = json.Number(field.Tag.Get("min")), json.Number(field.Tag.Get("max"))
 		if value, ok := field.Tag.Lookup("default"); ok {
 			s.Default = json.RawMessage(value)
