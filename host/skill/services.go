@@ -4,8 +4,11 @@ import (
 	"fmt"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/command"
 	"github.com/skillhost/skillhost/hostfns/desktopdb"
+	"github.com/skillhost/skillhost/hostfns/docs"
 	"github.com/skillhost/skillhost/hostfns/files"
+	"github.com/skillhost/skillhost/hostfns/mcpclient"
 	"github.com/skillhost/skillhost/hostfns/signalcli"
 	"github.com/skillhost/skillhost/hostfns/slack"
 	"github.com/skillhost/skillhost/policy/kinds"
@@ -14,6 +17,12 @@ import (
 // newService makes the service for each kind of settings.
 func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, error) {
 	switch settings := settings.(type) {
+	case *kinds.Command:
+		return command.New(env, settings)
+	case *kinds.MCP:
+		return mcpclient.New(env, settings)
+	case *kinds.Docs:
+		return docs.New(env, settings)
 	case *kinds.Files:
 		return files.New(env, settings)
 	case *kinds.SignalCLI:

@@ -76,7 +76,7 @@ func (c Client) Files(id string) (files []File, err error) {
 	return files, err
 }
 
-// Read returns a document's text. One that holds a secret is refused.
+// Read returns a document's text. One that holds a secret gives an abi.Failed error.
 func (c Client) Read(ref Ref) (string, error) {
 	body, err := json.Marshal(ref)
 	if err == nil {

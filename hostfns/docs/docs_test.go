@@ -1,0 +1,103 @@
+package docs_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/docs"
+	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/policy/kinds"
+	"github.com/skillhost/skillhost/sdk/abi"
+	wire "github.com/skillhost/skillhost/sdk/docs"
+)
+
+func request(t *testing.T, s *docs.Service, call hostfns.Call, op string, in any) (string, error) {
+	body, _ := json.Marshal(in)
+	action, err := s.Prepare(t.Context(), &call, op, body)
+	if err == nil {
+		body, err = action.Run(t.Context())
+	}
+	return string(body), err
+}
+
+func TestOnlyATypedPathOpensAFolder(t *testing.T) {
+	dir, other := t.TempDir(), t.TempDir()
+	s, _ := docs.New(hostfns.Env{Name: "docs", Home: home.Under(t.TempDir())}, &kinds.Docs{})
+	typed := hostfns.Call{
+		Skill: "notes", Command: wire.AddCommand, Arguments: []byte(`{"path":".","repo":"/"}`),
+		Caller: policy.Caller{CommandLine: true, Dir: dir},
+	}
+	overMCP, otherCommand := typed, typed
+	overMCP.Caller.CommandLine, otherCommand.Command = false, "inbox"
+	for name, c := range map[string]struct {
+		call hostfns.Call
+		path string
+	}{
+		"another path": {typed, other}, "another argument": {typed, "/"}, "no path": {typed, ""},
+		"not the command line": {overMCP, "."}, "another command": {otherCommand, "."},
+	} {
+		if _, err := request(t, s, c.call, wire.OpAdd, wire.Folder{Path: c.path}); !abi.Is(err, abi.Refused) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if added, err := request(t, s, typed, wire.OpAdd, wire.Folder{ID: "../My Notes", Path: "."}); !strings.Contains(added, `"id":"my-notes"`) {
+		t.Fatalf("added %s, %v", added, err)
+	}
+	if _, err := request(t, s, overMCP, wire.OpFiles, "my-notes"); err != nil {
+		t.Errorf("a later call: %v", err)
+	}
+	if _, err := request(t, s, hostfns.Call{Skill: "other"}, wire.OpFiles, "my-notes"); err == nil {
+		t.Error("another skill can list the folder")
+	}
+}
+
+func TestWhatIsServed(t *testing.T) {
+	dir := t.TempDir()
+	served := map[string]string{
+		"guide.md": "plain", "sub/NOTES.TXT": "plain", "README": "plain", "design-tokens.md": "plain",
+		"bom.md": "\uFEFFplain", "wide.txt": "\xff\xfep\x00l\x00a\x00i\x00n\x00",
+		"setup.md": "plain; password: required, TOKEN=$TOKEN, xoxb-your-token, postgres://user:PASSWORD@db",
+		"full.md":  "plain" + strings.Repeat(" ", 2<<20-5),
+	}
+	kept := map[string]string{
+		".env": "x", ".hidden/a.md": "x", "node_modules/a/README.md": "x", "old/a.md": "x", "main.go": "x",
+		"secrets/db.md": "x", "Credentials.md": "x", "token.txt": "x", "binary.txt": "a\x00b", "home/data/a.md": "x",
+		"key.md": "-----BEGIN RSA " + "PRIVATE KEY-----", "slack.md": "xoxb-" + "1234567890-abcdef",
+		"db.md": "DB_PASSWORD=" + "hunter2hunter2", "url.md": "postgres://app:" + "s3cr3t@db", "big.md": strings.Repeat(" ", 2<<20+1),
+		"../outside.md": "x",
+	}
+	root := filepath.Join(dir, "root")
+	for _, files := range []map[string]string{served, kept} {
+		for name, text := range files {
+			if err := home.WriteFile(filepath.Join(root, name), []byte(text)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for link, target := range map[string]string{"in.md": ".env", "out.md": "../outside.md", "linked": ".hidden"} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	kept["in.md"], kept["out.md"], kept["linked/a.md"], kept[filepath.Join(dir, "outside.md")] = "", "", "", ""
+	settings := &kinds.Docs{Folders: map[string]kinds.DocsFolder{"d": {Path: root, Exclude: []string{"old/"}}}}
+	s, _ := docs.New(hostfns.Env{Name: "docs", Home: home.Under(filepath.Join(root, "home"))}, settings)
+
+	listing, _ := request(t, s, hostfns.Call{}, wire.OpFiles, "d")
+	for name := range served {
+		text, err := request(t, s, hostfns.Call{}, wire.OpRead, wire.Ref{Folder: "d", Path: name})
+		if !strings.HasPrefix(text, "plain") || !strings.Contains(listing, `"`+name+`"`) {
+			t.Errorf("%s: %.20q, %v", name, text, err)
+		}
+	}
+	for name := range kept {
+		if _, err := request(t, s, hostfns.Call{}, wire.OpRead, wire.Ref{Folder: "d", Path: name}); err == nil {
+			t.Errorf("%s was served", name)
+		}
+	}
+}
