@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/skillhost/skillhost/plugins/slack-draft/agent"
+	"github.com/skillhost/skillhost/plugins/slack-draft/text"
+	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/abi"
+	program "github.com/skillhost/skillhost/sdk/command"
+	"github.com/skillhost/skillhost/sdk/slack"
+	"github.com/skillhost/skillhost/sdk/store"
+)
+
+const (
+	maxWish = 2000
+	// maxCards is how many intents the host lets a skill park.
+	maxCards = 100
+	// showAttempts, with waits that double from firstRetry, span about 17 hours.
+	showAttempts = 14
+	firstRetry   = 4 * time.Second
+)
+
+// job names one round of an item. It does nothing once that round is over.
+type job struct {
+	Item    int64 `json:"item"`
+	Round   int   `json:"round"`
+	Attempt int   `json:"attempt,omitempty"`
+}
+
+func (j job) awaitedState() string {
+	if j.Attempt > 0 {
+		return stateFailed
+	}
+	return stateDrafting
+}
+
+// Each has its own queue, so what the owner asks for never waits behind a burst of mentions.
+var (
+	draftTimer   = sdk.Timer[job]("draft")
+	redraftTimer = sdk.Timer[job]("redraft")
+	showTimer    = sdk.Timer[job]("show")
+)
+
+var draftFeatures = sdk.Group(
+	on(draftTimer, sdk.Handling{Effect: sdk.Send, Long: true, Parallel: 2}, (*desk).work),
+	on(redraftTimer, sdk.Handling{Effect: sdk.Send, Long: true}, (*desk).work),
+	on(showTimer, sdk.Handling{Effect: sdk.Send}, (*desk).work),
+)
+
+func (d *desk) queue(timer sdk.EventType[job], it *item) error {
+	return sdk.SetTimer(d.call, timer, time.Time{}, strconv.FormatInt(it.ID, 10), job{Item: it.ID, Round: it.Round})
+}
+
+// redraft readies an item for a new run of the agent.
+func (d *desk) redraft(it *item, wish string) (*item, error) {
+	return d.advance(it, stateDrafting, ", card = NULL, confidence = NULL, wish = ?4", cmp.Or(wish, it.Wish))
+}
+
+func (d *desk) work(e sdk.Event[job]) error {
+	j := e.Data
+	it, err := d.itemByID(j.Item)
+	if it == nil || it.Round != j.Round || it.State != j.awaitedState() {
+		return err
+	}
+	if err := d.compose(it); err != nil || it.Card == nil {
+		return err
+	}
+	refusal, err := d.show(it)
+	switch {
+	case err != nil || refusal == nil:
+		return err
+	case abi.Is(refusal, abi.Unreachable) && j.Attempt+1 < showAttempts:
+		return d.showLater(j)
+	default:
+		return d.planDigest() // which, like the inbox, reports the failure
+	}
+}
+
+// showLater tries again in a new round, since the host lets one event park a card only once.
+func (d *desk) showLater(j job) error {
+	next := job{j.Item, j.Round + 1, j.Attempt + 1}
+	if err := sdk.SetTimer(d.call, showTimer, time.Now().Add(firstRetry<<j.Attempt), "", next); err != nil {
+		return err
+	}
+	_, err := d.db.Exec(`UPDATE items SET round = ? WHERE id = ? AND round = ?`, next.Round, j.Item, j.Round)
+	return err
+}
+
+// compose runs the agent and saves the card, so that a crash from then on shows
+// the same one. It leaves no card if the round ended meanwhile.
+func (d *desk) compose(it *item) error {
+	if it.Card != nil {
+		return nil
+	}
+	r, err := d.research(it)
+	if err != nil {
+		return err
+	}
+	answer, problem := d.ask(r.Brief)
+	card := d.cardFor(r, answer, problem)
+	var confidence *float64
+	if problem == nil {
+		confidence = &answer.Confidence
+	}
+	save := store.SQL(`UPDATE items SET card = coalesce(card, ?), confidence = coalesce(confidence, ?) WHERE id = ? AND round = ? RETURNING card AS "card:json"`,
+		card, confidence, it.ID, it.Round).As(store.AsValue)
+	saved, err := d.db.Batch(save, r.names.update(it), r.remember())
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(saved[0], &it.Card)
+}
+
+func (d *desk) ask(brief agent.Brief) (agent.Answer, error) {
+	var input bytes.Buffer
+	encoder := json.NewEncoder(&input)
+	encoder.SetEscapeHTML(false) // a model reads <@U1> better than its escapes
+	if err := encoder.Encode(brief.Request()); err != nil {
+		return agent.Answer{}, err
+	}
+	d.call.Progressf("asking %s", d.config.Agent)
+	output, err := program.Run(d.call, d.config.Agent, input.Bytes())
+	if err != nil {
+		return agent.Answer{}, err
+	}
+	answer, err := agent.Parse(output)
+	if length := text.Length(answer.Draft); length > slack.MaxText {
+		err = fmt.Errorf("the agent's draft has %d characters, and a card can show %d", length, slack.MaxText)
+	}
+	return answer, err
+}
+
+// show presents the item's saved card and records how that went. refusal says why there is none.
+func (d *desk) show(it *item) (refusal, err error) {
+	card, client := *it.Card, slack.Use(d.call.Tagged(it.key()), slackService)
+	card.Expires = time.Now().Add(d.config.retention())
+	shown, refusal := client.ShowCard(card)
+	if abi.Is(refusal, abi.Refused) && d.retireOldestCard() {
+		shown, refusal = client.ShowCard(card)
+	}
+	state, problem := stateDrafted, card.Problem
+	switch {
+	case refusal != nil:
+		state, problem = stateFailed, "The card could not be shown: "+explain(refusal)
+	case shown.State == abi.StateSent:
+		state = statePosted
+	case shown.State == abi.StateUnknown:
+		state = stateUnknown
+	case problem != "":
+		state = stateFailed
+	}
+	done, err := d.db.Exec(`UPDATE items SET state = ?, intent = nullif(?, ''), problem = nullif(?, ''), untold = ?, updated = ? WHERE id = ? AND round = ?`,
+		state, shown.Intent, problem, refusal != nil, time.Now(), it.ID, it.Round)
+	if err != nil || done.Changes > 0 {
+		return refusal, err
+	}
+	// The owner acted while the card was on its way.
+	now, err := d.itemByID(it.ID)
+	if now != nil && (now.State == stateDismissed || now.State == stateSnoozed) {
+		_, err = d.slack.CloseCard(it.key(), slack.CloseReason(now.State))
+	}
+	return nil, err
+}
+
+// retireOldestCard makes room, so that unanswered cards never block new ones.
+// The old draft stays in the inbox.
+func (d *desk) retireOldestCard() bool {
+	intents, err := d.call.Intents()
+	intents = slices.DeleteFunc(intents, func(i abi.Intent) bool { return i.State != abi.StateParked })
+	if err != nil || len(intents) < maxCards {
+		return false
+	}
+	_, err = d.call.Withdraw(intents[0].ID)
+	return err == nil
+}

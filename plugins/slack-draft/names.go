@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/skillhost/skillhost/plugins/slack-draft/text"
+	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/slack"
+	"github.com/skillhost/skillhost/sdk/store"
+)
+
+// maxLookups bounds the people who are looked up for one message.
+const maxLookups = 10
+
+// names is an item as people read it. What Slack does not answer stays empty.
+type names struct {
+	channel         slack.Channel
+	channelErr      error
+	user, permalink string
+	// text is the message with names in place of ids.
+	text string
+}
+
+var describeTimer = sdk.Timer[job]("describe")
+
+var nameFeatures = on(describeTimer, sdk.Handling{Effect: sdk.Read}, func(d *desk, e sdk.Event[job]) error {
+	it, err := d.itemByID(e.Data.Item)
+	if it != nil {
+		_, err = d.db.Batch(d.lookUp(it.Message).update(it))
+	}
+	return err
+})
+
+// describeLater has the names of an item without a draft looked up.
+func (d *desk) describeLater(it *item) error { return d.queue(describeTimer, it) }
+
+func (d *desk) lookUp(m slack.Message) names {
+	var n names
+	n.channel, n.channelErr = d.slack.Channel(m.Channel)
+	n.permalink, _ = d.slack.Permalink(m.Channel, m.TS)
+	known := map[string]string{"": ""}
+	nameOf := func(id string) string {
+		if _, asked := known[id]; !asked && len(known) <= maxLookups {
+			user, _ := d.slack.User(id)
+			known[id] = cmp.Or(user.Name, user.Handle)
+		}
+		return known[id]
+	}
+	n.user = nameOf(m.User)
+	n.text = slack.Unescape(text.Markup(m.Text, func(target, label string) string {
+		if id, isUser := strings.CutPrefix(target, "@"); isUser {
+			return "@" + cmp.Or(nameOf(id), label, id)
+		}
+		switch {
+		case strings.HasPrefix(target, "#") && label != "":
+			return "#" + label
+		case strings.HasPrefix(target, "!"):
+			return cmp.Or(label, "@"+target[1:])
+		case strings.HasSuffix(target, label):
+			return target
+		default:
+			return label + " (" + target + ")"
+		}
+	}))
+	return n
+}
+
+func (n names) update(it *item) store.Statement {
+	place := ""
+	switch {
+	case n.channel.Direct:
+		place = "a DM"
+	case n.channel.Name != "":
+		place = "#" + n.channel.Name
+	}
+	return store.SQL(`UPDATE items SET channel_name = coalesce(nullif(?, ''), channel_name), user_name = coalesce(nullif(?, ''), user_name),
+		permalink = coalesce(nullif(?, ''), permalink), summary = ? WHERE id = ?`,
+		place, n.user, n.permalink, text.Line(n.text, summaryChars), it.ID)
+}
