@@ -137,7 +137,7 @@ func (g *Gateway) recheck(intent *gate.Intent, approved bool) (*policy.Skill, po
 	}
 	// The manifest, the command and the caller were checked when the intent was made.
 	return grant, policy.Decide(policy.Question{
-		Skill: grant, Service: service, Wanted: abi.Send, Declared: abi.Send, Effect: abi.Send, Caller: policy.Caller{Ceiling: abi.Send},
+		Skill: grant, Service: service, Wanted: abi.Send, Declared: abi.Send, Effect: intent.Effect, Caller: policy.Caller{Ceiling: abi.Send},
 		Recipients: intent.Recipients, Routine: intent.Routine, AlwaysAsk: intent.AlwaysAsk, Approved: approved,
 	})
 }
@@ -169,7 +169,7 @@ func (g *Gateway) change(ctx context.Context, id string, limits policy.Limits, c
 func (g *Gateway) intentRecord(intent *gate.Intent) audit.Record {
 	return audit.Record{
 		Caller: intent.Caller, Skill: intent.Skill, Digest: intent.Digest, Command: intent.Command, Service: intent.Service,
-		Operation: intent.Op, Effect: string(abi.Send), Approver: intent.Approver, Intent: intent.ID, Recipients: g.hashed(intent),
+		Operation: intent.Op, Effect: string(intent.Effect), Approver: intent.Approver, Intent: intent.ID, Recipients: g.hashed(intent),
 	}
 }
 

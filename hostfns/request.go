@@ -77,7 +77,7 @@ func (g *Gateway) perform(ctx context.Context, call *Call, request abi.Request, 
 	}
 	record.Operation, record.Effect = cmp.Or(action.Op, record.Operation), string(action.Effect)
 	question.Effect = action.Effect
-	if action.Effect == abi.Send {
+	if action.Effect == abi.Send || request.NotBefore != 0 && action.Intent != nil {
 		return g.send(ctx, call, request, service, action, question, record)
 	}
 	if decision := policy.Decide(question); decision.Verdict != policy.Allow {

@@ -30,7 +30,7 @@ func (g *Gateway) send(ctx context.Context, call *Call, request abi.Request, ser
 ) ([]byte, error) {
 	intent := call.newIntent(action.Intent.Content)
 	intent.Service, intent.Op, intent.Tag, intent.Expires = request.Service, record.Operation, request.Tag, action.Intent.Expires
-	if request.NotBefore != 0 {
+	if intent.Effect = action.Effect; request.NotBefore != 0 {
 		intent.NotBefore = time.UnixMilli(request.NotBefore)
 	}
 	if call.sendSteps++; call.Once != "" {
@@ -70,7 +70,7 @@ func (g *Gateway) Confirm(ctx context.Context, call *Call, content gate.Content)
 	} else {
 		content.Local = true
 		intent := call.newIntent(content)
-		intent.Service, intent.Op = record.Service, record.Operation
+		intent.Service, intent.Op, intent.Effect = record.Service, record.Operation, abi.Send
 		_, err = g.admit(ctx, call, intent, decision, nil, &record)
 	}
 	if record.Decision == "" {

@@ -37,6 +37,7 @@ type Action struct {
 	Run func(ctx context.Context) ([]byte, error)
 
 	// Intent is a send. The service fills in Content, and Expires if it has its own rule.
+	// A draft may have one too, which lets it be scheduled.
 	Intent *gate.Intent
 	// Parked, if set, runs once the intent is parked, and its reply goes to the
 	// skill beside the abi.Parked error. It may get an earlier, identical

@@ -10,6 +10,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
 
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -113,9 +116,27 @@ func checkManifest(m *abi.Manifest) error {
 		case strings.HasPrefix(h.Event, abi.CronPrefix) != (h.Schedule != ""):
 			return fmt.Errorf("the handler of %q: cron events, and only they, need a schedule", h.Event)
 		}
+		if h.Schedule != "" {
+			if _, err := NextRun(h.Schedule, time.Unix(0, 0)); err != nil {
+				return fmt.Errorf("the handler of %q: %w", h.Event, err)
+			}
+		}
 		taken[h.Event] = true
 	}
 	return nil
+}
+
+// NextRun returns the first time after a given one at which a five-field cron line fires.
+func NextRun(schedule string, after time.Time) (time.Time, error) {
+	bad := fmt.Errorf(`%q is not a schedule; write five cron fields, like "0 8 * * 1-5"`, schedule)
+	if len(strings.Fields(schedule)) != 5 {
+		return time.Time{}, bad
+	}
+	parsed, err := cron.ParseStandard(schedule)
+	if err != nil || parsed.Next(after).IsZero() {
+		return time.Time{}, bad
+	}
+	return parsed.Next(after), nil
 }
 
 // identifier reports whether name is ASCII words joined by "-", "_" or the extra separator.

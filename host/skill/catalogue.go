@@ -24,6 +24,7 @@ type Skill struct {
 	Grant    *policy.Skill
 
 	*module
+	misconfigured error
 }
 
 // Broken is a configured skill that cannot be loaded.
@@ -44,7 +45,7 @@ func (h *Host) Skill(name string) (*Skill, error) {
 	h.mu.Unlock()
 	current := skill != nil && skill.Grant.Source == grant.Source && skill.Grant.SHA256 == grant.SHA256 && skill.unchanged()
 	if current && skill.Grant == grant {
-		return skill, nil
+		return skill.usable()
 	}
 	var loaded *module
 	var err error
@@ -53,15 +54,22 @@ func (h *Host) Skill(name string) (*Skill, error) {
 	} else if loaded, err = h.loadModule(grant); err != nil {
 		return nil, usage(fmt.Errorf("the skill %s cannot be loaded: %w", grant.Name, err))
 	}
-	if err := checkConfig(grant, loaded.manifest); err != nil {
-		return nil, abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
-			WithHint(`"host inspect %s" lists its settings`, grant.Name)
-	}
 	skill = &Skill{Name: grant.Name, Digest: loaded.digest, Manifest: loaded.manifest, Grant: grant, module: loaded}
+	if err := checkConfig(grant, loaded.manifest); err != nil {
+		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
+			WithHint(`correct the file, then check it with "host config validate"`)
+	}
 	h.mu.Lock()
 	h.loaded[grant.Name] = skill
 	h.mu.Unlock()
-	return skill, nil
+	return skill.usable()
+}
+
+func (s *Skill) usable() (*Skill, error) {
+	if s.misconfigured != nil {
+		return nil, s.misconfigured
+	}
+	return s, nil
 }
 
 // Skills returns every enabled skill in order of name, and those that do not load.

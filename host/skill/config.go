@@ -45,6 +45,13 @@ func (f *configFile) current() (*policy.Config, error) {
 	return f.config, f.problem
 }
 
+// forget makes the next look read the file, even if it is now empty.
+func (f *configFile) forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.seen = nil
+}
+
 func (f *configFile) read() (*policy.Config, error) {
 	var text []byte
 	file, err := os.Open(f.path)

@@ -20,35 +20,37 @@ func (s *Skill) Hears(service *policy.Service, eventType string) bool {
 	return handled && service != nil && policy.CanRead(s.Manifest, s.Grant, service)
 }
 
+// Listeners returns the skills to spool events for. A skill that has stopped
+// loading is among them as it last was, so that a typo in its settings does not
+// cost it the events that arrive meanwhile.
+func (h *Host) Listeners() []*Skill {
+	skills, broken := h.Skills()
+	grants := h.Config().Skills
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, b := range broken {
+		if last, grant := h.loaded[b.Name], grants[b.Name]; last != nil && grant != nil {
+			skills = append(skills, &Skill{Name: b.Name, Manifest: last.Manifest, Grant: grant})
+		}
+	}
+	return skills
+}
+
 // Publish spools a service's events for every skill that may hear them.
 func (h *Host) Publish(ctx context.Context, service, position string, events []hostfns.Event) error {
-	skills, broken := h.Skills()
-	config, now := h.Config(), time.Now()
-	configured := config.Services[service]
+	skills, configured, now := h.Listeners(), h.Config().Services[service], time.Now()
 	var entries []spool.Entry
 	for _, event := range events {
-		add := func(grant *policy.Skill) {
-			if grant == nil || cmp.Or(event.Skill, grant.Name) != grant.Name || !grant.MayRead(event.Chat...) {
-				return
-			}
-			entry := spool.Entry{
-				Event: abi.Event{Time: now, Service: service, Data: event.Data},
-				Skill: grant.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: abi.Send,
-			}
-			if event.Passive {
-				entry.Ceiling = abi.Read
-			}
-			entries = append(entries, entry)
+		ceiling := abi.Send
+		if event.Passive {
+			ceiling = abi.Read
 		}
 		for _, skill := range skills {
-			if skill.Hears(configured, event.Type) {
-				add(skill.Grant)
-			}
-		}
-		// A typo in a skill's settings must not cost it the events that arrive meanwhile.
-		for _, b := range broken {
-			if last := h.lastLoaded(b.Name); last != nil && last.Hears(configured, event.Type) {
-				add(config.Skills[b.Name])
+			if cmp.Or(event.Skill, skill.Name) == skill.Name && skill.Hears(configured, event.Type) && skill.Grant.MayRead(event.Chat...) {
+				entries = append(entries, spool.Entry{
+					Event: abi.Event{Time: now, Service: service, Data: event.Data},
+					Skill: skill.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: ceiling,
+				})
 			}
 		}
 	}
@@ -60,12 +62,6 @@ func (h *Host) Publish(ctx context.Context, service, position string, events []h
 		return err
 	}
 	return queue.Add(ctx, service, position, entries)
-}
-
-func (h *Host) lastLoaded(name string) *Skill {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.loaded[name]
 }
 
 // Handle gives a batch from the spool to its skill, and then erases it or puts it back.

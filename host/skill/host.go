@@ -37,6 +37,7 @@ type Host struct {
 	config *configFile
 	store  *store.Service
 	pool   *worker.Pool
+	closed sync.Once
 
 	mu     sync.Mutex
 	loaded map[string]*Skill
@@ -92,8 +93,11 @@ func (h *Host) Scrub(ctx context.Context) error {
 	return errors.Join(h.store.Scrub(ctx), h.Gateway.Scrub(ctx))
 }
 
-// Close ends the workers, and scrubs and closes the stores.
-func (h *Host) Close() error {
-	h.pool.Close()
-	return errors.Join(h.Gateway.Close(), h.store.Scrub(context.Background()), h.store.Close())
+// Close ends the workers, and scrubs and closes the stores. A second call does nothing.
+func (h *Host) Close() (err error) {
+	h.closed.Do(func() {
+		h.pool.Close()
+		err = errors.Join(h.Gateway.Close(), h.store.Scrub(context.Background()), h.store.Close())
+	})
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/skillhost/skillhost/hostfns/mcpclient"
 	"github.com/skillhost/skillhost/hostfns/signalcli"
 	"github.com/skillhost/skillhost/hostfns/slack"
+	"github.com/skillhost/skillhost/hostfns/webhook"
 	"github.com/skillhost/skillhost/policy/kinds"
 )
 
@@ -31,6 +32,8 @@ func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, erro
 		return desktopdb.New(env, settings)
 	case *kinds.Slack:
 		return slack.New(env, settings)
+	case *kinds.Webhook:
+		return webhook.New(env, settings)
 	default:
 		return nil, fmt.Errorf("this host has no service for %T", settings)
 	}

@@ -75,12 +75,28 @@ func Publish(dirs home.Dirs, report Report) error {
 	return home.WriteFile(reportPath(dirs), data)
 }
 
-// Read returns the report. Without a daemon, only the times of the last connections remain.
-func Read(dirs home.Dirs) Report {
+func published(dirs home.Dirs) Report {
 	report := Report{Version: formatVersion, Services: map[string]abi.Status{}}
 	if data, err := os.ReadFile(reportPath(dirs)); err == nil {
 		_ = json.Unmarshal(data, &report) // a damaged report is no worse than none
 	}
+	return report
+}
+
+// LastConnected returns when an earlier daemon was last connected to each service.
+func LastConnected(dirs home.Dirs) map[string]time.Time {
+	times := map[string]time.Time{}
+	for name, status := range published(dirs).Services {
+		if !status.LastConnected.IsZero() {
+			times[name] = status.LastConnected
+		}
+	}
+	return times
+}
+
+// Read returns the report. Without a daemon, only the times of the last connections remain.
+func Read(dirs home.Dirs) Report {
+	report := published(dirs)
 	if report.Running = Running(dirs); !report.Running {
 		report = Report{Version: formatVersion, Services: report.Services}
 	}

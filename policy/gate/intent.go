@@ -73,6 +73,8 @@ type Intent struct {
 	Caller  string    `json:"caller"`
 	Service string    `json:"service"`
 	Op      string    `json:"op"`
+	// Effect is send, or draft for a scheduled note to the owner.
+	Effect abi.Effect `json:"effect"`
 	Content
 
 	Created   time.Time `json:"created"`

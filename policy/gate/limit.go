@@ -30,7 +30,7 @@ func (e *OverLimit) Unwrap() error {
 
 // count takes a delivery from the skill's allowance. The row with an empty recipient is the total.
 func count(ctx context.Context, tx *sql.Tx, intent *Intent, limits policy.Limits) error {
-	if intent.Local {
+	if intent.Local || intent.Effect == abi.Draft {
 		return nil
 	}
 	now := time.Now().UnixMilli()

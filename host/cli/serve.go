@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/daemon"
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/hostfns/presence"
+)
+
+// doors are the daemon's HTTP listeners.
+func doors(host *skill.Host) []daemon.Door {
+	return []daemon.Door{}
+}
+
+func serveCommand(app *shell.App) *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Run the daemon in the foreground", Args: cobra.NoArgs,
+		Long: "Run the daemon in the foreground. It receives events, sends what is scheduled, serves MCP and\nthe dashboard, and makes \"host run\" faster.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			app.Log = slog.New(slog.NewTextHandler(app.Stderr, nil))
+			host, err := app.Host()
+			if err != nil {
+				return err
+			}
+			return daemon.Run(cmd.Context(), host, doors(host)...)
+		},
+	}
+}
+
+func startCommand(app *shell.App) *cobra.Command {
+	return &cobra.Command{
+		Use: "start", Short: "Start the daemon in the background", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, err := app.Host()
+			if err != nil {
+				return err
+			}
+			if report := presence.Read(host.Home); report.Running {
+				app.Printf("The daemon already runs, as process %d.", report.PID)
+				return nil
+			}
+			args := []string{"serve"}
+			if app.ConfigFile != "" {
+				args = append(args, "--config", host.ConfigFile())
+			}
+			if err := daemon.Start(cmd.Context(), host.Home, args...); err != nil {
+				return err
+			}
+			report := presence.Read(host.Home)
+			app.Printf("The daemon runs, as process %d. It logs to %s.\n%s", report.PID, daemon.LogPath(host.Home), doorRows(report))
+			return nil
+		},
+	}
+}
+
+func stopCommand(app *shell.App) *cobra.Command {
+	return &cobra.Command{
+		Use: "stop", Short: "Stop the daemon", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dirs, err := app.Home()
+			if err != nil {
+				return err
+			}
+			if !presence.Running(dirs) {
+				app.Printf("The daemon is not running.")
+			} else if err = daemon.Stop(cmd.Context(), dirs); err == nil {
+				app.Printf("The daemon has stopped.")
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,130 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// afterFault is the pause before a store that failed, perhaps on a full disk, is tried again.
+const afterFault = time.Second
+
+// lane is the queue of one handler. Lanes never wait for each other.
+type lane struct{ skill, event string }
+
+// job is a batch that a skill is handling.
+type job struct {
+	lane
+	ids []int64
+	err error
+}
+
+type pump struct {
+	*daemon
+	running  map[lane][]*job
+	finished chan *job
+	// planned holds the cron schedule for which each lane's next event is in the spool.
+	planned map[lane]string
+	count   int
+}
+
+// pump hands spooled events to skills.
+func (d *daemon) pump(ctx context.Context) {
+	p := &pump{daemon: d, running: map[lane][]*job{}, finished: make(chan *job), planned: map[lane]string{}}
+	work, cancel := lingering(ctx)
+	defer cancel()
+	var takeFault, handleFault complaint
+	for ctx.Err() == nil {
+		added, reloaded := d.spool.Changed(), d.reloaded.Changed()
+		next, err := p.dispatch(work)
+		if takeFault.note(ctx, d, "events cannot be handed out", err); err != nil {
+			next = earlier(next, time.Now().Add(afterFault))
+		}
+		select {
+		case <-ctx.Done():
+		case <-added:
+		case <-reloaded:
+		case <-until(next):
+		case j := <-p.finished:
+			p.forget(j)
+			handleFault.note(ctx, d, "the spool cannot be updated", j.err)
+		}
+	}
+	for p.count > 0 {
+		p.forget(<-p.finished)
+	}
+}
+
+func (p *pump) forget(j *job) {
+	p.running[j.lane] = slices.DeleteFunc(p.running[j.lane], func(other *job) bool { return other == j })
+	delete(p.planned, j.lane)
+	p.count--
+}
+
+// dispatch starts every batch that is due and has room, and returns when the next one is due.
+func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
+	skills, _ := p.host.Skills()
+	for _, s := range skills {
+		for _, handler := range s.Manifest.Handlers {
+			due, laneErr := p.fill(ctx, s, handler)
+			if next = earlier(next, due); laneErr != nil {
+				err = fmt.Errorf("%s %s: %w", s.Name, handler.Event, laneErr)
+			}
+		}
+	}
+	return next, err
+}
+
+func (p *pump) fill(ctx context.Context, s *skill.Skill, handler abi.Handler) (time.Time, error) {
+	l := lane{s.Name, handler.Event}
+	if handler.Schedule != "" && p.planned[l] != handler.Schedule && len(p.running[l]) == 0 {
+		p.planned[l] = handler.Schedule
+		if err := p.plan(ctx, l, handler.Schedule); err != nil {
+			return time.Time{}, err
+		}
+	}
+	for len(p.running[l]) < max(handler.Parallel, 1) {
+		var busy []int64
+		for _, j := range p.running[l] {
+			busy = append(busy, j.ids...)
+		}
+		batch, next, err := p.spool.Take(ctx, l.skill, l.event, max(handler.Batch, 1), busy)
+		if len(batch) == 0 || err != nil {
+			return next, err
+		}
+		j := &job{lane: l}
+		for _, entry := range batch {
+			j.ids = append(j.ids, entry.ID)
+		}
+		p.running[l] = append(p.running[l], j)
+		p.count++
+		go func() {
+			if j.err = p.host.Handle(ctx, s, handler, batch); j.err != nil && ctx.Err() == nil {
+				time.Sleep(afterFault) // the batch is still due, and would come straight back
+			}
+			p.finished <- j
+		}()
+	}
+	return time.Time{}, nil
+}
+
+// plan spools a cron handler's next event. One that fell due while no daemon ran is handled once, late.
+func (p *pump) plan(ctx context.Context, l lane, schedule string) error {
+	next, err := policy.NextRun(schedule, time.Now())
+	if err != nil {
+		return err
+	}
+	err = p.spool.KeepSchedule(ctx, schedule, spool.Entry{
+		Event: abi.Event{Time: next, Service: abi.HostService, Data: []byte("{}")}, Skill: l.skill, Type: l.event, Ceiling: abi.Send,
+	})
+	if err != nil {
+		delete(p.planned, l)
+	}
+	return err
+}
