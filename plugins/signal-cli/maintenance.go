@@ -103,7 +103,7 @@ func clearLocalStore(c *sdk.Call, args struct {
 func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err error) {
 	db := store.Use(c)
 	open := ` AND ` + mayRead("+chat")
-	step := `(SELECT id FROM messages WHERE ` + messages + open + ` ORDER BY id LIMIT 2000)`
+	step := `(SELECT id FROM messages WHERE ` + messages + open + ` ORDER BY id LIMIT 500)`
 	for {
 		answers, err := db.Batch(
 			// What its author deleted must stay so, should an import bring the message back.

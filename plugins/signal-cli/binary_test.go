@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
+	"github.com/skillhost/skillhost/internal/testhost"
+)
+
+// rig is the built binary, pointed at a stand-in for signal-cli.
+type rig struct {
+	*testhost.Host
+	t      *testing.T
+	signal *standin.Daemon
+}
+
+// newRig adds lines to the skill's block in skills.toml.
+func newRig(t *testing.T, options standin.Options, grant string) *rig {
+	t.Parallel()
+	signal, err := standin.Start(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(signal.Close)
+	r := &rig{Host: testhost.New(t, ""), t: t, signal: signal}
+	r.grant(grant)
+	return r
+}
+
+func (r *rig) grant(lines string) {
+	r.Configure(fmt.Sprintf(`
+		[services.signal-cli]
+		url = %q
+		account = %q
+		phone_approval = false
+		[skills.signal-cli]
+		send_limit = "1000/m"
+		%s`, r.signal.URL(), me.Number, lines))
+}
+
+func (r *rig) outboxFile(name, content string) string {
+	return r.WriteFile(filepath.Join("signal-outbox", name), content)
+}
+
+func (r *rig) tool(args ...string) testhost.Result {
+	r.t.Helper()
+	return r.Run(slices.Concat([]string{"run", "signal-cli"}, args)...)
+}
+
+func result[T any](r *rig, args ...string) T {
+	r.t.Helper()
+	return testhost.JSON[T](r.tool(append(args, "--json")...))
+}
+
+func (r *rig) chat(who string) Messages {
+	r.t.Helper()
+	return result[Conversation](r, "get_conversation", who).Messages
+}
+
+// receive has the skill fetch events without the host's daemon.
+func (r *rig) receive(events ...string) {
+	r.t.Helper()
+	r.push(events...)
+	r.tool("receive_messages", "--timeout=0").Expect(0)
+}
+
+func (r *rig) push(events ...string) {
+	for _, event := range events {
+		r.signal.Push([]byte(event))
+	}
+}
+
+func (r *rig) serve() *testhost.Daemon {
+	r.t.Helper()
+	daemon := r.Serve()
+	daemon.AwaitConnected("signal-cli")
+	return daemon
+}
+
+func (r *rig) awaitStored(count int64) {
+	r.t.Helper()
+	testhost.Eventually(r.t, fmt.Sprint(count, " messages are stored"), func() bool { return result[Stats](r, "store_stats").TotalMessages == count })
+}
+
+// lastCall returns the parameters of the daemon's latest call of a method.
+func (r *rig) lastCall(method string) string {
+	r.t.Helper()
+	calls := r.signal.Calls(method)
+	if len(calls) == 0 {
+		r.t.Fatalf("the daemon got no %s", method)
+	}
+	return string(calls[len(calls)-1].Params)
+}

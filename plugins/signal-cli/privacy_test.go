@@ -1,0 +1,134 @@
+package main
+
+import (
+	"encoding/csv"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
+	"github.com/skillhost/skillhost/internal/testhost"
+)
+
+func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	daemon := r.serve()
+	r.signal.StoreAttachment("f1.txt", []byte("zqattached"))
+	r.push(
+		data(alice, at(1), says("zqkept")),
+		data(alice, at(2), says("zqregretted"), `"attachments":[{"id":"f1.txt","filename":"zqfilename"}]`),
+		data(bob, at(3), says("a reply"), `"quote":{"id":1790000002000,"authorUuid":"`+alice.UUID+`","text":"zqregretted"}`),
+		data(alice, at(4), says("zqtypo")),
+	)
+	r.awaitStored(4)
+	r.tool("get_attachment", "f1.txt").Expect(0)
+	sent := result[Sent](r, "send_message", "Bob", "zqmine", "--yes")
+	for _, text := range []string{"regretted", "zqattached", "mine"} {
+		equal(t, text+" is on the disk at first", len(r.FilesHolding(text)) > 0, true)
+	}
+
+	r.tool("delete_message", "Bob", strconv.FormatInt(sent.Timestamp, 10), "--yes").Expect(0)
+	r.push(data(alice, at(5), deletes(at(2))), edited(alice, at(6), at(4), "fixed"), data(alice, at(7), says("zqfleeting"), `"expiresInSeconds":1`), data(bob, at(8), says("last")))
+	testhost.Eventually(t, "the events are stored", func() bool { return len(result[Messages](r, "search_messages", "last")) == 1 })
+	// No command runs from here on, so the daemon alone must do it.
+	gone := []string{"regretted", "zqattached", "zqfilename", "qtypo", "fleeting", "qmine"}
+	for _, text := range gone {
+		testhost.Eventually(t, text+" has left the disk", func() bool { return len(r.FilesHolding(text)) == 0 })
+	}
+
+	r.push(data(alice, at(9), deletes(at(1))))
+	testhost.Eventually(t, "the delete is stored", func() bool { return len(result[Messages](r, "search_messages", "zqkept")) == 0 })
+	daemon.Stop()
+	equal(t, "files with the text after a clean stop", quote(r.FilesHolding("qkept")), "null")
+	r.tool("get_attachment", "f1.txt").Expect(2, "no stored message")
+}
+
+func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.tool("list_conversations").Expect(0, "never been received", "host start")
+	r.receive(data(alice, at(1), says("zqfleeting"), `"expiresInSeconds":1`), data(alice, at(2), says("lasting")))
+	r.signal.Close()
+	testhost.Eventually(t, "it has expired", func() bool { return !strings.Contains(r.tool("export_messages").Expect(0).Stdout, "fleeting") })
+	equal(t, "files with the text", quote(r.FilesHolding("fleeting")), "null")
+
+	page := result[Conversation](r, "get_conversation", "+1 202 555 0101")
+	contains(t, page.Stale, "as of "+shortTime(page.AsOf))
+	equal(t, "a search's age", result[Matches](r, "search_messages", "lasting")[0].AsOf, page.AsOf)
+	equal(t, "by the name that she gave", bodies(r.chat("alice archer")), "lasting")
+	r.tool("list_groups").Expect(5)
+
+	if err := r.signal.Resume(); err != nil {
+		t.Fatal(err)
+	}
+	r.serve()
+	equal(t, "age while receiving", result[Unread](r, "get_unread").Freshness, Freshness{})
+	r.tool("receive_messages").Expect(0)
+}
+
+func TestAChatsListHidesWhatWasStoredBefore(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.receive(data(alice, at(1), says("word open")), data(bob, at(2), says("word private"), `"attachments":[{"id":"private.jpg"}]`))
+	r.tool("schedule_message", "Bob", "in 2h", "private", "--yes").Expect(0)
+	r.grant(`chats = ["` + alice.Number + `"]`)
+	for _, line := range []string{"search_messages word", "list_conversations", "export_messages", "list_attachments", "list_scheduled_messages", "get_unread"} {
+		if out := r.tool(strings.Fields(line)...).Expect(0).Stdout; strings.Contains(out, "private") {
+			t.Errorf("%s shows Bob's chat:\n%s", line, out)
+		}
+	}
+	r.tool("search_messages", "word").Expect(0, "word open")
+	for _, who := range []string{bob.Number, bob.UUID, "Bob"} {
+		r.tool("get_conversation", who).Expect(3, "chats")
+	}
+	r.tool("send_note_to_self", "still works").Expect(0)
+	equal(t, "messages counted", result[Stats](r, "store_stats").TotalMessages, 1)
+	equal(t, "messages cleared", result[Erased](r, "clear_local_store", "--confirm", "--yes").Deleted, 1)
+	r.grant("")
+	equal(t, "Bob's chat", bodies(r.chat("Bob")), "word private")
+}
+
+func TestOtherPeoplesTextStaysText(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.signal.StoreAttachment("once.jpg", []byte("x"))
+	r.signal.StoreAttachment("f1.txt", []byte("content"))
+	r.receive(
+		data(alice, at(1), says("=1+1")), data(alice, at(2), says("two\nlines \x1b[2J \"quoted\"")),
+		data(alice, at(3), `"viewOnce":true,"attachments":[{"id":"once.jpg"}]`),
+		data(alice, at(4), `"attachments":[{"id":"f1.txt","filename":"../../skills.toml"}]`),
+	)
+	rows, err := csv.NewReader(strings.NewReader(r.tool("export_messages", "csv").Expect(0).Stdout)).ReadAll()
+	if err != nil || len(rows) != 5 {
+		t.Fatalf("%d rows, %v", len(rows), err)
+	}
+	equal(t, "a formula", rows[1][7], "'=1+1")
+	equal(t, "messages as JSON", len(testhost.JSON[Messages](r.tool("export_messages", "--since=2026-09-21 14:13:22"))), 3)
+	table := r.tool("get_conversation", "Alice").Expect(0, "two lines").Stdout
+	equal(t, "lines and escapes in the table", [2]int{strings.Count(table, "\n"), strings.Count(table, "\x1b")}, [2]int{5, 0})
+
+	r.tool("get_attachment", "once.jpg").Expect(2, "no stored message")
+	file := result[File](r, "get_attachment", "../../skills.toml")
+	content, _ := os.ReadFile(*file.Path)
+	contains(t, *file.Path+" "+string(content), "f1.txt content")
+	r.tool("send_attachment", "Bob", *file.Path, "--yes").Expect(0)
+	equal(t, "the file sent on", string(r.signal.Deliveries()[0].Files[0].Data), "content")
+}
+
+func TestMistakesSendNothing(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	outside := r.WriteFile("outside.txt", "x")
+	r.outboxFile("inside.txt", "x")
+	r.tool("send_message", "Alice", "hi").Expect(3, "--yes")
+	r.tool("send_message", "Sam", "hi", "--yes").Expect(2, "Sam Rivera", "Sam Okafor")
+	r.tool("send_group_message", "Alice", "hi", "--yes").Expect(2, "not a group")
+	r.tool("send_message", "Alice", "hi", "--quote-timestamp=1790000001000", "--yes").Expect(2, "quote_author")
+	r.tool("create_poll", "--question=Q", "--options=a", "--options=b", "--yes").Expect(2, "either recipient or group_id")
+	r.tool("send_attachment", "Alice", "--yes").Expect(2, "path")
+	r.tool("send_attachment", "Alice", outside, "--yes").Expect(3)
+	r.tool("mark_as_unread", "abc").Expect(2, "not a message's id")
+	r.tool("clear_local_store", "--confirm=false", "--yes").Expect(2, "nothing was deleted")
+	r.tool("trust_identity", alice.Number, "--yes").Expect(2)
+	equal(t, "deliveries", len(r.signal.Deliveries()), 0)
+
+	r.signal.FailNext("send", standin.Reset)
+	r.tool("send_message", "Alice", "hi", "--yes").Expect(6, "may have been sent")
+}
