@@ -11,14 +11,12 @@ import (
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/desktopdb"
+	"github.com/skillhost/skillhost/sdk/files"
 	"github.com/skillhost/skillhost/sdk/signalcli"
 )
 
 //go:embed schema.sql
 var schema string
-
-// outboxService is the folder from which files may be sent.
-const outboxService = "outbox"
 
 var skill = sdk.New(
 	sdk.Info{
@@ -29,7 +27,7 @@ var skill = sdk.New(
 			"A message is named by its author and its timestamp_ms.",
 		Services: []sdk.Want{
 			{Service: signalcli.Service, Kind: "signal-cli", Level: sdk.Send, Reason: "receive and send messages, and manage contacts and groups"},
-			{Service: outboxService, Kind: "files", Level: sdk.Read, Reason: "attach files"},
+			{Service: files.Outbox, Kind: "files", Level: sdk.Read, Reason: "attach files"},
 			{Service: desktopdb.Service, Kind: "signal-desktop-db", Level: sdk.Read, Reason: "import the history that Signal Desktop has"},
 		},
 		Migrations: []string{schema},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
+	"github.com/skillhost/skillhost/sdk/files"
 	"github.com/skillhost/skillhost/sdk/signalcli"
 	"github.com/skillhost/skillhost/sdk/store"
 )
@@ -26,13 +27,17 @@ var mediaFeatures = sdk.Group(
 
 // openFile gets a handle on a fetched attachment, or else on a file in the outbox folder.
 func openFile(c *sdk.Call, path string) (abi.Handle, echoAttachment, error) {
-	described := echoAttachment{Filename: path[strings.LastIndexAny(path, `/\`)+1:]}
-	file, err := signalcli.New(c).OpenAttachment(path)
-	if file != 0 || err != nil && !abi.Is(err, abi.Refused) {
-		return file, described, err
+	fetched, err := signalcli.New(c).OpenAttachment(path)
+	if fetched != 0 {
+		name := path[strings.LastIndexAny(path, `/\`)+1:]
+		stored, _ := findFile(c, name) // only to describe it
+		return fetched, echoAttachment{name, stored.ContentType, stored.Size}, nil
 	}
-	err = c.Request(outboxService, "open", path, &file)
-	return file, described, err
+	if err != nil && !abi.Is(err, abi.Refused) { // a chats list closes the attachment folder
+		return 0, echoAttachment{}, err
+	}
+	file, err := files.Open(c, files.Outbox, path)
+	return file.Handle, echoAttachment{file.Name, file.Type, file.Size}, err
 }
 
 // File is an attachment of a stored message.
@@ -49,9 +54,9 @@ type File struct {
 type Files []File
 
 // Text lists the files for people.
-func (files Files) Text() string {
+func (list Files) Text() string {
 	table := sdk.Table{{"TIME", "FILENAME", "BYTES", "ORIGINAL NAME", "PATH"}}
-	for _, f := range files {
+	for _, f := range list {
 		table.Add(shortTime(f.Modified), f.Filename, strconv.FormatInt(f.Size, 10), valueOf(f.OriginalName), valueOf(f.Path))
 	}
 	return tableOr(table, "No attachments.")
@@ -79,13 +84,13 @@ func findFile(c *sdk.Call, name string) (File, error) {
 		if err != nil {
 			return File{}, err
 		}
-		switch files, err := raw.Decode(); {
+		switch found, err := raw.Decode(); {
 		case err != nil:
 			return File{}, err
-		case len(files) == 1:
-			return files[0], nil
-		case len(files) > 1:
-			return File{}, abi.Errorf(abi.Usage, "%d attachments are called %q", len(files), name).WithHint("give the id of one; list_attachments shows them")
+		case len(found) == 1:
+			return found[0], nil
+		case len(found) > 1:
+			return File{}, abi.Errorf(abi.Usage, "%d attachments are called %q", len(found), name).WithHint("give the id of one; list_attachments shows them")
 		}
 	}
 	return File{}, abi.Errorf(abi.Usage, "no stored message has an attachment %q", name).WithHint("list_attachments shows those that there are")

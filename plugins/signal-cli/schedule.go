@@ -99,7 +99,7 @@ type Scheduled struct {
 
 func scheduleMessage(c *sdk.Call, args struct {
 	ToChat
-	SendAt  string `json:"send_at" arg:"required,positional,time" alias:"at" help:"when, such as 2027-03-14 09:30 or \"in 2h\"; local time unless a zone follows"`
+	SendAt  string `json:"send_at" arg:"required,positional,future" alias:"at" help:"when, such as 2027-03-14 09:30 or \"in 2h\"; local time unless a zone follows"`
 	Message string `json:"message" arg:"required,rest,stdin,text" help:"the text"`
 },
 ) (Scheduled, error) {

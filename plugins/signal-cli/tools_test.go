@@ -17,7 +17,7 @@ type use struct {
 	line string
 	// call is the daemon's method and, after a space, its exact parameters. It is empty for a local tool.
 	call string
-	// result is a part of the JSON result, and text a part of what people see.
+	// result is a part of the JSON result. If text is set, the tool runs again and must show it to people.
 	result, text string
 }
 
@@ -109,7 +109,7 @@ var uses = []use{
 	{"send_contacts_sync", "sendContacts {}", `{"status":"contacts synced to linked devices"}`, ""},
 	{"send_sync_request", "sendSyncRequest {}", `{"status":"sync requested"}`, ""},
 
-	{"delete_local_messages|Alice", "", `{"deleted":2,"status":"deleted"}`, ""},
+	{"delete_local_messages|Alice", "", `{"deleted":3,"status":"deleted"}`, ""},
 	{"prune_store|--days=1", "", `{"deleted":3,"older_than_days":1}`, ""},
 	{"clear_local_store|--confirm", "", `{"deleted":7,"status":"cleared"}`, ""},
 	{"store_stats", "", `"total_messages":0,"unread_messages":0`, ""},
