@@ -45,7 +45,7 @@ func freshness(c *sdk.Call) (Freshness, error) {
 	if err != nil {
 		return Freshness{}, err
 	}
-	f := Freshness{Stale: "Messages have never been received here"}
+	f := Freshness{Stale: "No message has come from signal-cli yet"}
 	if last := max(fetched, status.LastConnected.UnixMilli()); last > 0 {
 		f.AsOf = c.Local(time.UnixMilli(last)).Format(isoTime)
 		f.Stale = "Stored messages are as of " + shortTime(f.AsOf)

@@ -46,7 +46,7 @@ func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
 
 func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
-	r.tool("list_conversations").Expect(0, "never been received", "host start")
+	r.tool("list_conversations").Expect(0, "No message has come", "host start")
 	r.receive(data(alice, at(1), says("zqfleeting"), `"expiresInSeconds":1`), data(alice, at(2), says("lasting")))
 	r.signal.Close()
 	testhost.Eventually(t, "it has expired", func() bool { return !strings.Contains(r.tool("export_messages").Expect(0).Stdout, "fleeting") })
