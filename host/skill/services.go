@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/cdp"
 	"github.com/skillhost/skillhost/hostfns/command"
 	"github.com/skillhost/skillhost/hostfns/desktopdb"
 	"github.com/skillhost/skillhost/hostfns/docs"
@@ -24,6 +25,8 @@ func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, erro
 		return mcpclient.New(env, settings)
 	case *kinds.Docs:
 		return docs.New(env, settings)
+	case *kinds.CDP:
+		return cdp.New(env, settings)
 	case *kinds.Files:
 		return files.New(env, settings)
 	case *kinds.SignalCLI:

@@ -24,7 +24,7 @@ type Addressed interface{ Address() string }
 // All returns fresh settings, with their defaults, for every kind.
 func All() map[string]Settings {
 	return map[string]Settings{
-		"cdp":               &CDP{},
+		"cdp":               NewCDP(),
 		"command":           &Command{},
 		"docs":              &Docs{},
 		"files":             &Files{},
