@@ -77,6 +77,8 @@ type MCP struct {
 	PublicHosts []string `toml:"public_hosts"`
 	// Skills are what the secret reaches. Other tokens name their own.
 	Skills []string `toml:"skills"`
+	// CheckUnits are the systemd user units that "host check" expects to be active.
+	CheckUnits []string `toml:"check_units"`
 }
 
 // Builtin returns the name of the built-in module that the skill runs, if it is one.

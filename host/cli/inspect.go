@@ -36,6 +36,8 @@ func inspectCommand(app *shell.App) *cobra.Command {
 		ValidArgsFunction: completeSkill(app),
 	}
 	asJSON := shell.JSONFlag(cmd)
+	asSkillMD := cmd.Flags().Bool("skill-md", false, "print a SKILL.md, for agents that have a shell")
+	cmd.MarkFlagsMutuallyExclusive("json", "skill-md")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		host, err := app.Host()
 		if err != nil {
@@ -43,6 +45,11 @@ func inspectCommand(app *shell.App) *cobra.Command {
 		}
 		s, err := host.Skill(args[0])
 		if err != nil {
+			return err
+		}
+		if *asSkillMD {
+			text, err := skillMarkdown(s)
+			app.Printf("%s", text)
 			return err
 		}
 		if g := s.Grant; *asJSON {

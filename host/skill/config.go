@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/skillhost/skillhost"
+	"github.com/skillhost/skillhost/internal/oldenv"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -65,9 +66,14 @@ func (f *configFile) read() (*policy.Config, error) {
 	return ParseConfig(f.path, string(text))
 }
 
-// ParseConfig reads the text of the owner's config file over the built-in defaults.
+// ParseConfig reads the text of the owner's config file over the built-in
+// defaults and the environment variables of signal-mcp-remote.
 func ParseConfig(path, text string) (*policy.Config, error) {
-	config, err := policy.ParseConfig(text, skillhost.Defaults)
+	inherited, err := oldenv.Layer(os.Getenv)
+	if err != nil {
+		return nil, abi.Errorf(abi.Usage, "%v", err)
+	}
+	config, err := policy.ParseConfig(text, skillhost.Defaults, inherited)
 	if err != nil {
 		return nil, abi.Errorf(abi.Usage, "%s: %v", path, err).WithHint(`correct the file, then check it with "host config validate"`)
 	}

@@ -27,6 +27,8 @@ type Target struct {
 
 	// Listen is the server's address and DaemonURL signal-cli's, if it is used.
 	Listen, DaemonURL string
+	// Secrets lists files that, like their folders, only the owner may open.
+	Secrets []string
 	// Private lists files and folders that only the owner may open, with all that is in them.
 	Private []string
 	// Units lists systemd user units that must be active.

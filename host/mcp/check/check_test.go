@@ -42,10 +42,11 @@ func TestEveryCheckCanFail(t *testing.T) {
 	t.Setenv("PATH", dir)
 	target := Target{
 		URL: server.URL + "/mcp", PublicHosts: []string{"mcp.example.org"}, Hidden: []string{"get_webhook"},
-		Listen: "0.0.0.0:1", DaemonURL: "http://signal.invalid", Private: []string{dir}, Units: []string{"signal-cli"},
+		Listen: "0.0.0.0:1", DaemonURL: "http://signal.invalid", Secrets: []string{filepath.Join(dir, "systemctl")},
+		Private: []string{dir}, Units: []string{"signal-cli"},
 	}
 	results := Run(t.Context(), target)
-	if len(results) != 19 || results[0].Status != Pass {
+	if len(results) != 20 || results[0].Status != Pass {
 		t.Fatalf("got %+v", results)
 	}
 	for _, r := range results[1:] {

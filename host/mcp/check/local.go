@@ -12,6 +12,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/sdk/abi"
 )
 
 func (t Target) localSteps() []step {
@@ -23,7 +26,8 @@ func (t Target) localSteps() []step {
 			}
 			return loopback(t.DaemonURL)
 		}},
-		{"files are private", func(context.Context) error { return private(t.Private) }},
+		{"secrets are private", func(context.Context) error { return privateSecrets(t.Secrets) }},
+		{"data is private", func(context.Context) error { return private(t.Private) }},
 	}
 	for _, unit := range t.Units {
 		steps = append(steps, step{"unit " + unit + " is active", func(ctx context.Context) error { return active(ctx, unit) }})
@@ -38,6 +42,15 @@ func loopback(address string) error {
 	}
 	if ip, _ := netip.ParseAddr(parsed.Hostname()); !ip.IsLoopback() && !strings.EqualFold(parsed.Hostname(), "localhost") {
 		return fmt.Errorf("%s can be reached from other machines; use 127.0.0.1, and a tunnel for remote clients", parsed.Host)
+	}
+	return nil
+}
+
+func privateSecrets(files []string) error {
+	for _, file := range files {
+		if err := token.CheckPrivate(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; %s", err, abi.AsError(err).Hint)
+		}
 	}
 	return nil
 }
