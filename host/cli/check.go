@@ -28,6 +28,9 @@ func checkCommand(app *shell.App) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if problem := presence.Read(host.Home).Doors["mcp"].Problem; problem != "" {
+			return abi.Errorf(abi.Failed, "the daemon does not serve MCP: %s", problem)
+		}
 		target := checkTarget(host)
 		if *public && len(target.PublicHosts) == 0 {
 			return abi.Errorf(abi.Usage, "public_hosts under [mcp] is empty")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/host/mcp"
+	"github.com/skillhost/skillhost/host/mcp/guard"
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/nearest"
 	"github.com/skillhost/skillhost/internal/when"
 	"github.com/skillhost/skillhost/policy"
@@ -49,6 +54,27 @@ func mcpCommand(app *shell.App) *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+func mcpDoor(host *skill.Host) daemon.Door {
+	return daemon.Door{
+		Name: "mcp", Path: guard.Path,
+		Address: func(config *policy.Config) string {
+			if !config.MCP.Enabled {
+				return ""
+			}
+			return config.MCP.Listen
+		},
+		Server: func(ctx context.Context, _ net.Addr) (*http.Server, error) { return mcp.New(ctx, host).HTTP() },
+	}
+}
+
+// prepareMCP keeps the daemon from starting with a secret that others can read.
+func prepareMCP(host *skill.Host) error {
+	if !host.Config().MCP.Enabled {
+		return nil
+	}
+	return mcp.Tokens(host).Prepare()
 }
 
 // accessFlags are the limits that a token and "host mcp" have in common.

@@ -13,7 +13,7 @@ import (
 
 // doors are the daemon's HTTP listeners.
 func doors(host *skill.Host) []daemon.Door {
-	return []daemon.Door{}
+	return []daemon.Door{mcpDoor(host)}
 }
 
 func serveCommand(app *shell.App) *cobra.Command {
@@ -24,6 +24,9 @@ func serveCommand(app *shell.App) *cobra.Command {
 			app.Log = slog.New(slog.NewTextHandler(app.Stderr, nil))
 			host, err := app.Host()
 			if err != nil {
+				return err
+			}
+			if err := prepareMCP(host); err != nil {
 				return err
 			}
 			return daemon.Run(cmd.Context(), host, doors(host)...)
@@ -42,6 +45,9 @@ func startCommand(app *shell.App) *cobra.Command {
 			if report := presence.Read(host.Home); report.Running {
 				app.Printf("The daemon already runs, as process %d.", report.PID)
 				return nil
+			}
+			if err := prepareMCP(host); err != nil {
+				return err
 			}
 			args := []string{"serve"}
 			if app.ConfigFile != "" {

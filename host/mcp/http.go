@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/skillhost/skillhost/host/mcp/guard"
 	"github.com/skillhost/skillhost/host/mcp/token"
-	"github.com/skillhost/skillhost/host/skill"
-	"github.com/skillhost/skillhost/sdk/abi"
 )
 
 const (
@@ -23,22 +20,11 @@ const (
 	maxSessions = 256
 )
 
-// Listen makes the shared secret if need be, and opens the configured address.
-func Listen(host *skill.Host) (net.Listener, error) {
-	if err := Tokens(host).Prepare(); err != nil {
+// HTTP returns the server for clients that hold a token. It makes the shared secret if need be.
+func (s *Server) HTTP() (*http.Server, error) {
+	if err := Tokens(s.host).Prepare(); err != nil {
 		return nil, err
 	}
-	address := host.Config().MCP.Listen
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, abi.Errorf(abi.Usage, "MCP cannot listen: %v", err).
-			WithHint("stop whatever uses %s, such as signal-mcp-remote, or change listen under [mcp] in skills.toml", address)
-	}
-	return listener, nil
-}
-
-// Serve serves the HTTP clients that hold a token, until ctx ends.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	t := &httpTransport{
 		server: s,
 		plain:  s.handler(sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
@@ -50,7 +36,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Serve:        t.serve,
 		Log:          s.log,
 	}
-	return g.Run(ctx, listener)
+	return g.Server(), nil
 }
 
 func (s *Server) handler(options sdk.StreamableHTTPOptions) http.Handler {

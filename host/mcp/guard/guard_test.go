@@ -17,6 +17,8 @@ import (
 	"github.com/skillhost/skillhost/host/mcp/token"
 )
 
+const testConnections = MaxInFlight + 8
+
 type fixture struct {
 	address string
 	log     bytes.Buffer
@@ -40,10 +42,9 @@ func start(t *testing.T, patience time.Duration, serve func(http.ResponseWriter,
 		Serve: serve,
 		Log:   slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() { _ = g.run(ctx, listener, patience) })
-	f.stop = func() { http.DefaultClient.CloseIdleConnections(); cancel(); running.Wait() }
+	server := g.server(patience, testConnections)
+	go func() { _ = server.Serve(listener) }()
+	f.stop = func() { http.DefaultClient.CloseIdleConnections(); _ = server.Shutdown(context.Background()) }
 	t.Cleanup(f.stop)
 	return f
 }
@@ -155,5 +156,20 @@ func TestSlowClientsAreDroppedButSlowAnswersAreNot(t *testing.T) {
 	}
 	if got := f.status(t, func(*http.Request) {}); got != 200 {
 		t.Errorf("a slow answer got %d", got)
+	}
+}
+
+func TestConnectionsAreBounded(t *testing.T) {
+	f := start(t, time.Minute, func(http.ResponseWriter, Request) {})
+	for i := 1; i <= testConnections+1; i++ {
+		conn, err := net.Dial("tcp", f.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		_, _ = fmt.Fprintf(conn, "GET / HTTP/1.1\r\nHost: %s\r\n\r\n", f.address)
+		if _, err := conn.Read(make([]byte, 1)); (err == nil) != (i <= testConnections) {
+			t.Errorf("connection %d: %v", i, err)
+		}
 	}
 }

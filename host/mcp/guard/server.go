@@ -1,14 +1,10 @@
 package guard
 
 import (
-	"context"
-	"errors"
-	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/net/netutil"
 )
 
 const (
@@ -17,34 +13,25 @@ const (
 	idleTimeout    = 2 * time.Minute
 	maxConnections = 512
 	maxHeaderBytes = 32 << 10
-	shutdownGrace  = 3 * time.Second
 )
 
-// Run serves until ctx ends, and then gives requests under way a moment to finish.
-func (g *Guard) Run(ctx context.Context, listener net.Listener) error {
-	return g.run(ctx, listener, slowClient)
-}
+// Server returns a server for g that bounds slow clients and connections.
+func (g *Guard) Server() *http.Server { return g.server(slowClient, maxConnections) }
 
-func (g *Guard) run(ctx context.Context, listener net.Listener, patience time.Duration) error {
-	server := &http.Server{
+func (g *Guard) server(patience time.Duration, connections int64) *http.Server {
+	var open atomic.Int64
+	return &http.Server{
 		Handler:                      g,
 		ReadTimeout:                  patience,
 		IdleTimeout:                  idleTimeout,
 		MaxHeaderBytes:               maxHeaderBytes,
 		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn),
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateClosed {
+				open.Add(-1)
+			} else if state == http.StateNew && open.Add(1) > connections {
+				_ = conn.Close()
+			}
+		},
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close()
 }
