@@ -190,8 +190,10 @@ func ambiguous(call *hostfns.Call, typed string, matches []abi.Recipient) error 
 			labels[i] = label(match)
 		}
 	}
-	return abi.Errorf(abi.Usage, "%q could be %s", typed, strings.Join(labels, " or ")).
+	err := abi.Errorf(abi.Usage, "%q could be %s", typed, strings.Join(labels, " or ")).
 		WithHint("give the full name, or the number or id in brackets")
+	err.Data = []byte(api.Ambiguous)
+	return err
 }
 
 func notFound(typed string) error {

@@ -20,6 +20,8 @@ const (
 	Service = "signal-cli"
 	// Self names the owner's Note to Self. A message to it is a draft, not a send.
 	Self = "self"
+	// Ambiguous is the Data of the error for a name that fits several chats.
+	Ambiguous = `"ambiguous"`
 )
 
 // Client talks to one service during one call.
