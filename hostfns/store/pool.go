@@ -89,25 +89,32 @@ func (p *pool) scrub(ctx context.Context) error {
 		return err
 	}
 	defer p.give(c)
-	err = c.within(ctx, func() error {
-		if err := c.db.BusyTimeout(scrubPatience); err != nil {
-			return err
+	// SQLite does not wait for another process's checkpoint.
+	for deadline := time.Now().Add(scrubPatience); ; time.Sleep(5 * time.Millisecond) {
+		if err = c.within(ctx, c.emptyLog); !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+			break
 		}
-		defer func() { _ = c.db.BusyTimeout(lockPatience) }()
-		free, err := c.number("PRAGMA freelist_count")
-		if err == nil && free > sparePages {
-			err = c.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", min(free, 16*sparePages)))
-		}
-		if err != nil {
-			return err
-		}
-		_, _, err = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
-		return err
-	})
-	if err != nil {
+	}
+	// Whoever is still using the log will scrub it in turn.
+	if err != nil && !errors.Is(err, sqlite3.BUSY) {
 		return fmt.Errorf("erase deleted text from %s: %w", p.path, err)
 	}
 	return nil
+}
+
+func (c *conn) emptyLog() error {
+	if err := c.db.BusyTimeout(scrubPatience); err != nil {
+		return err
+	}
+	defer func() { _ = c.db.BusyTimeout(lockPatience) }()
+	free, err := c.number("PRAGMA freelist_count")
+	if err == nil && free > sparePages {
+		err = c.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", min(free, 16*sparePages)))
+	}
+	if err == nil {
+		_, _, err = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
+	}
+	return err
 }
 
 func (p *pool) close() error {

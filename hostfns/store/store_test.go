@@ -197,13 +197,16 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "limit of 1 MiB")
 }
 
-func TestManyWritersFromTheStart(t *testing.T) {
+func TestManyWriteAndScrubFromTheStart(t *testing.T) {
 	f := start(t)
 	var writers sync.WaitGroup
 	for range 12 {
 		db := f.db()
 		writers.Go(func() {
 			if _, err := db.Batch(store.SQL(`SELECT count(*) FROM notes`), store.SQL(`INSERT INTO notes(body) VALUES ('a')`)); err != nil {
+				t.Error(err)
+			}
+			if err := f.service.Scrub(t.Context()); err != nil {
 				t.Error(err)
 			}
 		})
@@ -234,7 +237,8 @@ func TestDeletedTextLeavesTheDisk(t *testing.T) {
 	f.check(f.service.Scrub(t.Context()))
 	_, err := db.Exec(`DELETE FROM notes WHERE id = 2`)
 	f.check(err)
-	f.check(service.New(f.dirs).Scrub(t.Context())) // as another process would
+	otherProcess := service.New(f.dirs)
+	f.check(errors.Join(otherProcess.Scrub(t.Context()), otherProcess.Close()))
 	files, err := filepath.Glob(filepath.Join(f.dirs.Skill("notes"), "*"))
 	f.check(err)
 	var all []byte
@@ -281,4 +285,24 @@ func TestExport(t *testing.T) {
 	_, err = export(store.SQL(`DELETE FROM notes RETURNING id`).As(store.AsCSV))
 	wantError(t, err, "cannot change")
 	f.wantCount(3)
+}
+
+func TestScrubGivesRoomBack(t *testing.T) {
+	f := start(t)
+	db := f.client(t.Context(), f.call("CREATE TABLE blobs(b); INSERT INTO blobs VALUES (zeroblob(10000000))"))
+	_, err := db.Exec(`DELETE FROM blobs`)
+	f.check(errors.Join(err, f.service.Scrub(t.Context())))
+	info, err := os.Stat(filepath.Join(f.dirs.Skill("notes"), service.FileName))
+	f.check(err)
+	if info.Size() > 1<<20 {
+		t.Errorf("the emptied store takes %d bytes", info.Size())
+	}
+}
+
+func TestSkillsHaveStoresApart(t *testing.T) {
+	f := start(t)
+	other := f.call()
+	other.Skill = "other"
+	f.add(f.client(t.Context(), other), "not for notes")
+	f.wantCount(0)
 }
