@@ -90,9 +90,14 @@ func findParty(c *sdk.Call, typed string) (int64, error) {
 		return id, err
 	}
 	recipient, resolveErr := signalcli.New(c).Resolve(typed)
-	if resolveErr == nil {
+	switch {
+	case resolveErr == nil && recipient.ID == signalcli.Self:
+		return ownerID, nil
+	case resolveErr == nil:
 		a := addressOf(recipient)
 		return store.Value[int64](db, byID, a.UUID, a.Number, a.Group)
+	case string(abi.AsError(resolveErr).Data) == signalcli.Ambiguous:
+		return 0, resolveErr
 	}
 	// The store also knows those who wrote without being contacts, and needs no daemon.
 	named, err := store.Column[int64](db, `

@@ -119,6 +119,8 @@ func TestMistakesSendNothing(t *testing.T) {
 	r.outboxFile("inside.txt", "x")
 	r.tool("send_message", "Alice", "hi").Expect(3, "--yes")
 	r.tool("send_message", "Sam", "hi", "--yes").Expect(2, "Sam Rivera", "Sam Okafor")
+	r.receive(data(standin.Person{UUID: "ffffffff-0000-4000-8000-000000000107", ProfileName: "Sam"}, at(1), says("a stranger")))
+	r.tool("get_conversation", "Sam").Expect(2, "Sam Rivera", "Sam Okafor")
 	r.tool("send_group_message", "Alice", "hi", "--yes").Expect(2, "not a group")
 	r.tool("send_message", "Alice", "hi", "--quote-timestamp=1790000001000", "--yes").Expect(2, "quote_author")
 	r.tool("create_poll", "--question=Q", "--options=a", "--options=b", "--yes").Expect(2, "either recipient or group_id")

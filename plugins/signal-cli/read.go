@@ -211,8 +211,10 @@ func fetchWaiting(c *sdk.Call, seconds int) (note string, err error) {
 		for _, event := range events {
 			b.addEvent(string(event))
 		}
-		_, err := b.apply(c)
-		return err
+		if _, err := b.apply(c); err != nil {
+			return err
+		}
+		return refreshDirectory(c) // no daemon is there to do it soon
 	})
 	if err != nil || streaming {
 		return "signal-cli is handing its messages to another listener, so none were fetched. These are the newest unread ones in the store.", err

@@ -87,6 +87,12 @@ func TestATimerChangeIsNoMessageAndNotesAreKept(t *testing.T) {
 	equal(t, "own chat", bodies(r.chat(me.Number)), "Buy batteries")
 	r.tool("send_message", "Alice", "fleeting", "--yes").Expect(0)
 	equal(t, "the timer of a sent message", valueOf(r.chat("Alice")[0].ExpiresInSeconds), 3600)
+
+	r.receive(data(bob, at(3), inGroup(hiking.ID), says("lasting")))
+	r.signal.Edit(func(a *standin.Account) { a.Groups[0].Expiration = 600 })
+	r.receive(data(bob, at(4), `"groupInfo":{"groupId":"`+hiking.ID+`","revision":8,"type":"UPDATE"}`))
+	r.tool("send_group_message", "Hiking", "fleeting", "--yes").Expect(0)
+	equal(t, "the timer after a group's change", valueOf(r.chat("Hiking")[1].ExpiresInSeconds), 600)
 }
 
 func TestDeletingNotesLeavesOtherSentMessages(t *testing.T) {

@@ -141,7 +141,7 @@ func refreshDirectory(c *sdk.Call) error {
 	return remember(c, contacts, groups)
 }
 
-// remember stores what the daemon lists. What an event has said of a timer or a party's own name counts for more.
+// remember stores what the daemon lists. What an event has said of a person's timer or own name counts for more.
 func remember(c *sdk.Call, contacts []signalcli.Contact, groups []signalcli.Group) error {
 	var b batch
 	for _, contact := range contacts {
@@ -154,7 +154,7 @@ func remember(c *sdk.Call, contacts []signalcli.Contact, groups []signalcli.Grou
 	for _, group := range groups {
 		if p := b.party(address{Group: group.ID}); p != nil {
 			p.ContactName = &group.Name
-			p.timed(int64(group.Expiration), 1)
+			p.timed(int64(group.Expiration), time.Now().UnixMilli()) // a group's events do not say that it changed
 		}
 	}
 	db := store.Use(c)
