@@ -13,6 +13,8 @@ import (
 
 	"github.com/skillhost/skillhost"
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/setup/repos"
+	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -89,6 +91,11 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			importCommand(app),
 			configCommand(app),
 			loginCommand(app),
+			repos.Command(app),
+			repos.IndexCommand(app),
+			repos.GitHubCommand(app),
+			repos.AnchorCommand(app),
+			toolservers.Command(app),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -17,7 +17,7 @@ func Unescape(text string) string {
 func Time(ts string) time.Time {
 	seconds, fraction, _ := strings.Cut(ts, ".")
 	micros, err := strconv.ParseUint(seconds+fraction, 10, 63)
-	if err != nil || len(fraction) != 6 {
+	if err != nil || len(seconds) != 10 || len(fraction) != 6 {
 		return time.Time{}
 	}
 	return time.UnixMicro(int64(micros))
@@ -46,7 +46,8 @@ func ParseLink(text string) (Message, error) {
 			m.ThreadTS = ts
 		}
 	}
-	if channel == "" || Time(m.TS).IsZero() || Time(m.Thread()).IsZero() {
+	isID := m.Channel != "" && strings.Trim(m.Channel, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+	if !isID || Time(m.TS).IsZero() || Time(m.Thread()).IsZero() {
 		return Message{}, abi.Errorf(abi.Usage, "that is not a link to a Slack message").
 			WithHint(`choose "Copy link" on the message; it looks like https://TEAM.slack.com/archives/C123/p1700000000000100`)
 	}

@@ -15,11 +15,13 @@ func TestParseLink(t *testing.T) {
 		" " + link + "\r\n":          top,
 		"see (" + link + ").":        top,
 		"watch <" + link + "|this>!": top,
-		link + "?thread_ts=1690000000.000001&cid=C1":            reply,
-		"<" + link + "?cid=C1&amp;thread_ts=1690000000.000001>": reply,
-		"https://example.slack.com/archives/C1":                 {},
-		link + "0":                                              {},
-		link + "?thread_ts=soon":                                {},
+		link + "?thread_ts=1690000000.000001&cid=C1":                reply,
+		"<" + link + "?cid=C1&amp;thread_ts=1690000000.000001>":     reply,
+		"https://example.slack.com/archives/C1":                     {},
+		"https://example.slack.com/archives/c1:2/p1700000000000100": {},
+		link + "?thread_ts=1.000001":                                {},
+		link + "0":                                                  {},
+		link + "?thread_ts=soon":                                    {},
 	} {
 		got, err := slack.ParseLink(text)
 		if got != want || (err != nil) != (want == slack.Message{}) {
