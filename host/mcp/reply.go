@@ -3,7 +3,7 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
+	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	fastjson "github.com/segmentio/encoding/json"
@@ -63,7 +63,9 @@ func failed(err error) reply {
 
 // compact checks what a skill returned, since it goes to the client unparsed.
 func compact(output []byte) (json.RawMessage, error) {
-	output = bytes.ToValidUTF8(bytes.TrimSpace(output), []byte("\uFFFD"))
+	if output = bytes.TrimSpace(output); !utf8.Valid(output) {
+		output = bytes.ToValidUTF8(output, []byte("\uFFFD"))
+	}
 	switch {
 	case len(output) == 0:
 		return nil, nil
@@ -95,12 +97,12 @@ func (r reply) text() string {
 	return string(r.json)
 }
 
-// structured is the result as programs read it.
-func (r reply) structured() json.RawMessage {
+// appendStructured appends the result as programs read it.
+func (r reply) appendStructured(to []byte) json.RawMessage {
 	if r.wrap || r.json[0] != '{' {
-		return slices.Concat([]byte(`{"result":`), r.json, []byte(`}`))
+		return append(append(append(to, `{"result":`...), r.json...), '}')
 	}
-	return r.json
+	return append(to, r.json...)
 }
 
 func (r reply) result() *sdk.CallToolResult {
@@ -109,7 +111,7 @@ func (r reply) result() *sdk.CallToolResult {
 	}
 	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.text()}}, IsError: r.failure != nil}
 	if r.failure == nil {
-		result.StructuredContent = r.structured()
+		result.StructuredContent = r.appendStructured(nil)
 	}
 	return result
 }

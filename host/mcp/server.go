@@ -8,9 +8,11 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillhost/skillhost"
@@ -81,6 +83,9 @@ func (s *Server) route(next sdk.MethodHandler) sdk.MethodHandler {
 		c := ctx.Value(clientKey{}).(*client)
 		if request, ok := request.(*sdk.CallToolRequest); ok {
 			return s.callTool(call{ctx, c, request})
+		}
+		if strings.HasPrefix(method, "prompts/") || strings.HasPrefix(method, "resources/") { // which the SDK answers, declared or not
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server offers only tools"}
 		}
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {

@@ -23,19 +23,22 @@ type splicer struct {
 	pending []splice
 }
 
-type splice struct{ marker, value []byte }
+// splice is a reply, and the marker that stands first for its text and then for its structured form.
+type splice struct {
+	marker []byte
+	reply  reply
+}
+
+// buffers keeps the garbage collector from running every few calls.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // standIn returns a result with markers where r's two forms belong.
 func (s *splicer) standIn(r reply) *sdk.CallToolResult {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	mark := func(value []byte) string {
-		marker := rand.Text()
-		s.pending = append(s.pending, splice{[]byte(`"` + marker + `"`), value})
-		return marker
-	}
-	text := fastjson.AppendEscape(make([]byte, 0, len(r.json)*5/4), r.text(), 0)
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: mark(text)}}, StructuredContent: mark(r.structured())}
+	marker := rand.Text()
+	s.pending = append(s.pending, splice{[]byte(`"` + marker + `"`), r})
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: marker}}, StructuredContent: marker}
 }
 
 // Write relies on the SDK writing each message in one piece.
@@ -44,7 +47,15 @@ func (s *splicer) Write(data []byte) (int, error) {
 	defer s.mu.Unlock()
 	message := data
 	for _, p := range s.pending {
-		message = bytes.Replace(message, p.marker, p.value, 1)
+		parts := bytes.Split(message, p.marker)
+		if len(parts) != 3 {
+			continue
+		}
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		message = fastjson.AppendEscape(append((*buffer)[:0], parts[0]...), p.reply.text(), 0)
+		message = append(p.reply.appendStructured(append(message, parts[1]...)), parts[2]...)
+		*buffer = message
 	}
 	if _, err := s.ResponseWriter.Write(message); err != nil {
 		return 0, err
