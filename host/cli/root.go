@@ -89,6 +89,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 		}},
 		{"Setting up:", []*cobra.Command{
 			importCommand(app),
+			demoCommand(app),
 			configCommand(app),
 			loginCommand(app),
 			repos.Command(app),
