@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // Options chooses how the daemon was started. The zero value is a daemon
@@ -98,7 +100,10 @@ func (d *Daemon) Close() {
 func (d *Daemon) Resume() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", d.address)
+	// A process that is being forked, or an outgoing connection, can hold the port for a moment.
+	listener, err := backoff.Retry(context.Background(), func() (net.Listener, error) {
+		return net.Listen("tcp", d.address)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)), backoff.WithMaxElapsedTime(90*time.Second))
 	if err != nil {
 		return fmt.Errorf("start the signal-cli stand-in: %w", err)
 	}
