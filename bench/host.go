@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/bench/measure"
+	"github.com/skillhost/skillhost/host/control"
+	"github.com/skillhost/skillhost/internal/home"
 )
 
 // builtHost builds bin/host once and returns its path.
@@ -40,8 +42,8 @@ func (b *Bench) NewHome(config string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := &Home{Dir: dir, Env: []string{"SKILLHOST_HOME=" + dir}, bench: b, binary: binary}
-	return home, os.WriteFile(filepath.Join(dir, "skills.toml"), []byte(config), 0o600)
+	h := &Home{Dir: dir, Env: []string{home.Variable + "=" + dir}, bench: b, binary: binary}
+	return h, home.WriteFile(home.Under(dir).ConfigFile(), []byte(config))
 }
 
 // Command returns `host ARGS...`, ready to run.
@@ -68,7 +70,7 @@ func (h *Home) Serve() (int, error) {
 		}
 		_ = daemon.Wait()
 	})
-	err := h.bench.Await("the daemon", func() bool { return h.Command("status").Run() == nil })
+	err := h.bench.Await("the daemon", func() bool { return control.Answers(home.Under(h.Dir)) })
 	return daemon.Process.Pid, err
 }
 
