@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/hostfns/slack/webapi"
-	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -40,24 +38,17 @@ func (s *Service) Check(ctx context.Context) (string, error) {
 	} else {
 		finding += "the bot, since there is no user token"
 	}
-	warning, _ := os.ReadFile(s.warningFile()) // absent unless the daemon has seen others
-	return finding + string(warning), nil
-}
-
-func (s *Service) warningFile() string { return filepath.Join(s.env.Home.Run, s.env.Name+".warning") }
-
-// noteOthers leaves word for Check, which runs in another process.
-func (s *Service) noteOthers(others int) {
-	if others <= 0 {
-		_ = os.Remove(s.warningFile())
-		return
+	if _, others, warned := strings.Cut(presence.Read(s.env.Home).Services[s.env.Name].Detail, warningMark); warned {
+		finding += warningMark + others
 	}
-	s.warn("note other connections", home.WriteFile(s.warningFile(), []byte(othersWarning(others))))
+	return finding, nil
 }
+
+const warningMark = "; warning: "
 
 func othersWarning(others int) string {
 	if others <= 0 {
 		return ""
 	}
-	return fmt.Sprintf("; warning: Slack counts %d more connection(s) of this app, so something else may be receiving its events", others)
+	return warningMark + fmt.Sprintf("Slack counts %d more connection(s) of this app, so something else may be receiving its events", others)
 }

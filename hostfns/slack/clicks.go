@@ -83,6 +83,10 @@ func (p press) click(ctx context.Context) error {
 		time.Sleep(recordPoll)
 		c, err = p.cards.at(ctx, ref)
 	}
+	if c == nil && err == nil && ref.Channel == p.w.ownerDM {
+		p.ack()
+		return p.tell(ctx, &card{Ref: ref}, "Nothing was done", "This computer has no record of this card, so nothing was done.")
+	}
 	if c == nil {
 		return err
 	}

@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/hostfns"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -47,6 +50,7 @@ func TestOnlyTheOwnersClickOnTheRecordedCardCounts(t *testing.T) {
 	for _, wrong := range []standin.Message{otherIntent, otherTS, otherChannel} {
 		d.click(standin.Owner, wrong, "Post as Me")
 	}
+	d.await("no record of this card")
 	if pending := d.Pending(); len(pending) != 1 || pending[0].State != abi.StateParked {
 		t.Errorf("pending %v", pending)
 	}
@@ -206,4 +210,40 @@ func TestTheDaemonReconnects(t *testing.T) {
 	testhost.Eventually(t, "a new socket", func() bool { return len(d.slack.Calls("apps.connections.open")) == 2 && d.slack.Sockets() == 1 })
 	d.slack.Post(alexSays(standin.General, "<@UBOT> still there?"))
 	d.await("On it.")
+}
+
+func TestAnExpiredCardLosesItsButtons(t *testing.T) {
+	d := servedDesk(t)
+	draft := d.draft("Friday.")
+	draft.Expires = time.Now()
+	d.request("send", slack.OpShowCard, draft).Expect(4)
+	if card := d.await("Expired"); len(card.Buttons()) > 0 {
+		t.Errorf("buttons %v", card.Buttons())
+	}
+}
+
+func TestAClickOverTheLimitSaysWhy(t *testing.T) {
+	d := newDesk(t, standingRule+"\n"+`send_limit = "1/h"`)
+	d.serve()
+	d.Run("run", "courier", "say", "general", "first").Expect(0)
+	d.click(standin.Owner, d.show("Friday."), "Post as Me")
+	d.await("Not posted", "send_limit")
+	d.wantReplies()
+}
+
+func TestStatusAndCheckWarnOfOtherConnections(t *testing.T) {
+	d := newDesk(t, "")
+	d.slack.SetOtherConnections(2)
+	d.Pipe(standin.AppToken+" "+standin.BotToken, "login", "slack", "--paste").Expect(0)
+	d.serve()
+	d.Run("status").Expect(0, "2 more connection")
+
+	host, err := skill.Open(skill.Options{Home: d.Dirs()})
+	must(t, err)
+	defer host.Close()
+	service, err := host.Gateway.Service("slack")
+	must(t, err)
+	if finding, err := service.(hostfns.Checker).Check(t.Context()); !strings.Contains(finding, "2 more connection") {
+		t.Errorf("found %q, %v", finding, err)
+	}
 }

@@ -62,7 +62,6 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 			return err
 		}
 	}
-	defer s.noteOthers(0)
 	conn, err := l.connect(ctx, 1)
 	if err != nil {
 		return err
@@ -86,9 +85,7 @@ func (l *listener) connect(ctx context.Context, held int) (*socket.Conn, error) 
 	if err != nil {
 		return nil, abi.Errorf(abi.Unreachable, "%v", err)
 	}
-	others := conn.Connections - held
-	l.noteOthers(others)
-	l.sink.Connected("Socket Mode, workspace " + l.w.Team + othersWarning(others))
+	l.sink.Connected("Socket Mode, workspace " + l.w.Team + othersWarning(conn.Connections-held))
 	return conn, nil
 }
 

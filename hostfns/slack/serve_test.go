@@ -3,6 +3,8 @@ package slack
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -145,16 +147,14 @@ func TestADeafSocketIsClosed(t *testing.T) {
 	}
 }
 
-func TestOtherConnectionsAreReported(t *testing.T) {
-	server, sink := startSlack(t, standin.Options{}), new(spool)
-	server.SetOtherConnections(2)
+func TestALogoutEndsTheConnection(t *testing.T) {
+	server := startSlack(t, standin.Options{})
 	s := serviceOn(t, server)
-	serve(t, s, sink)
-	finding, err := s.Check(t.Context())
-	for _, text := range []string{sink.connections()[0], fmt.Sprint(finding, err)} {
-		if !strings.Contains(text, "2 more connection") {
-			t.Errorf("no warning in %q", text)
-		}
+	s.pingInterval = 10 * time.Millisecond
+	wait, _ := serve(t, s, new(spool))
+	must(t, os.Remove(filepath.Join(s.env.ConfigDir, "app")))
+	if err := wait(); !strings.Contains(err.Error(), "login changed") {
+		t.Errorf("Serve returned %v", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package slacklogin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -92,7 +93,7 @@ func (s Session) credentials(api *webapi.Client) (webapi.Login, error) {
 			field.label += " [Enter keeps the stored one]"
 		}
 		typed, err := s.Ask(field.label)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return login, err
 		}
 		if *field.value = cmp.Or(strings.Trim(typed, "\"' \t\r\n\uFEFF"), field.last); *field.value == "" {
