@@ -89,7 +89,7 @@ func (g *Gateway) Service(name string) (Service, error) {
 	}
 	service, err := g.opts.NewService(Env{
 		Name: name, Home: g.opts.Home, ConfigDir: g.opts.ConfigDir, Log: g.opts.Log.With("service", name),
-		Outbox: g, OtherAddresses: func() []string { return g.opts.Config().AddressesBesides(name) },
+		Outbox: g, Config: g.opts.Config,
 	}, configured.Settings)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,8 @@ func (g *Gateway) send(ctx context.Context, call *Call, request abi.Request, ser
 	decision := policy.Decide(question)
 	if decision.Rule == policy.RuleNeedsYes && call.Typed != nil {
 		if err := checkYes(ctx, call, service, intent); err != nil {
-			decision = policy.Decision{Rule: "not-as-typed", Message: "not sent: --yes does not cover this send, because " + err.Error()}
+			decision = policy.Decision{Rule: "not-as-typed", Message: "not sent: --yes does not cover this send, because " + err.Error(),
+				Hint: fmt.Sprintf(`to approve such sends one by one, set send = "ask" under [skills.%s] in skills.toml`, call.Skill)}
 		} else {
 			question.Yes, call.yesUsed = true, true
 			decision = policy.Decide(question)
@@ -50,6 +51,10 @@ func (g *Gateway) send(ctx context.Context, call *Call, request abi.Request, ser
 	}
 	if decision.Verdict != policy.Refuse {
 		decision = checkBounds(intent, decision)
+	} else if action.Hint != "" && (decision.Hint == "" || decision.Rule == "manifest") {
+		decision.Hint = action.Hint
+	} else if action.Hint != "" {
+		decision.Hint = action.Hint + "; or, " + decision.Hint
 	}
 	return g.admit(ctx, call, intent, decision, action.Parked, record)
 }
@@ -103,6 +108,12 @@ func checkYes(ctx context.Context, call *Call, service Service, intent *gate.Int
 			return fmt.Errorf("the name that you typed was not found: %w", err)
 		}
 		resolved = append(resolved, recipient)
+	}
+	// A service that is its own recipient may need no name.
+	if resolves && resolved == nil && len(intent.Recipients) == 1 && intent.Recipients[0].ID == intent.Service {
+		if recipient, err := resolver.Resolve(ctx, call, ""); err == nil {
+			resolved = append(resolved, recipient)
+		}
 	}
 	// Text is listed again in case a service leaves it out of FreeText.
 	outgoing := policy.Outgoing{Recipients: intent.Recipients, FreeText: intent.FreeText, NotBefore: intent.NotBefore}

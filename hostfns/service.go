@@ -10,6 +10,7 @@ import (
 	"log/slog"
 
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -39,6 +40,8 @@ type Action struct {
 	// Intent is a send. The service fills in Content, and Expires if it has its own rule.
 	// A draft may have one too, which lets it be scheduled.
 	Intent *gate.Intent
+	// Hint, if set, says why this counts as a send, should policy refuse it.
+	Hint string
 	// Parked, if set, runs once the intent is parked, and its reply goes to the
 	// skill beside the abi.Parked error. It may get an earlier, identical
 	// intent. If it fails, the intent is withdrawn.
@@ -82,8 +85,8 @@ type Env struct {
 	// Log takes metadata only: no text, names or secrets.
 	Log    *slog.Logger
 	Outbox Outbox
-	// OtherAddresses lists the URLs of every other service and of the host's own listeners.
-	OtherAddresses func() []string
+	// Config returns the whole config as it is now.
+	Config func() *policy.Config
 }
 
 // Dir is the folder for what the host keeps about this service. It may not exist yet.

@@ -40,6 +40,8 @@ type Skill struct {
 	// Source is a Wasm file, or "builtin:NAME".
 	Source string `toml:"source"`
 	SHA256 string `toml:"sha256"`
+	// Origin is where "host add" got the module, and where "host update" looks.
+	Origin string `toml:"origin"`
 	// Grants maps a service's name, or "KIND:*", to a level or "none".
 	Grants map[string]Level `toml:"grants"`
 	// Chats, if not nil, lists the only chats and channels that the skill hears and reads.
@@ -100,11 +102,15 @@ func listed(list []ID, ids []string) bool {
 		slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(list, NormalID(id)) })
 }
 
-// AddressesBesides lists the URLs of the host's own listeners and of every service but one.
-func (c *Config) AddressesBesides(name string) []string {
+// ReservedAddresses lists the URLs whose servers no http service may reach: the
+// host's own, and those of services of other kinds.
+func (c *Config) ReservedAddresses() []string {
 	addresses := []string{"http://" + c.MCP.Listen, "http://" + c.Dashboard.Listen}
+	for _, host := range c.MCP.PublicHosts {
+		addresses = append(addresses, "http://"+host, "https://"+host)
+	}
 	for _, service := range c.Services {
-		if settings, ok := service.Settings.(kinds.Addressed); ok && service.Name != name {
+		if settings, ok := service.Settings.(kinds.Addressed); ok && service.Kind != "http" {
 			addresses = append(addresses, settings.Address())
 		}
 	}

@@ -22,7 +22,8 @@ func runCommand(app *shell.App) *cobra.Command {
 		Long: `Run a skill's command. Results go to stdout: a table, or the skill's JSON with
 --json. A send needs --yes, which approves exactly what you typed.
 
-"host run SKILL --help" lists a skill's commands.`,
+"host run SKILL --help" lists a skill's commands. SKILL may be a file, such as
+./skill.wasm, which then runs with no grants.`,
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 		ValidArgsFunction: func(_ *cobra.Command, line []string, partial string) ([]string, cobra.ShellCompDirective) {
 			return completeRun(app, line, partial)
@@ -49,8 +50,16 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 		return err
 	}
 	s, err := host.Skill(name)
+	if skill.IsPath(name) {
+		s, err = host.Try(ctx, name)
+	}
 	if err != nil {
 		return err
+	}
+	request := skill.Request{Skill: s.Name, Yes: flags.Yes, Text: !flags.JSON}
+	if skill.IsPath(name) {
+		asTyped := *s // for help and errors
+		asTyped.Name, s = name, &asTyped
 	}
 	if _, err := s.Command("help"); err != nil && len(line) > 0 && line[0] == "help" {
 		flags.Help, line = true, line[1:]
@@ -75,7 +84,8 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 	if err != nil {
 		return abi.Errorf(abi.Usage, "%v", err).WithHint("usage: host run %s %s; --help says more", s.Name, words.Usage(cmd, schema))
 	}
-	return app.Run(ctx, skill.Request{Skill: s.Name, Command: cmd.Name, Args: args, Yes: flags.Yes, Text: !flags.JSON})
+	request.Command, request.Args = cmd.Name, args
+	return app.Run(ctx, request)
 }
 
 func completeRun(app *shell.App, line []string, partial string) ([]string, cobra.ShellCompDirective) {

@@ -36,13 +36,15 @@ type Broken struct {
 // Skill returns a skill by name, without compiling it.
 func (h *Host) Skill(name string) (*Skill, error) {
 	config := h.Config()
+	h.mu.Lock()
+	skill := h.loaded[strings.ToLower(name)]
+	h.mu.Unlock()
 	grant, ok := config.Skills[strings.ToLower(name)]
-	if !ok {
+	if skill != nil && IsTrial(name) {
+		return skill, nil
+	} else if !ok {
 		return nil, h.unknownSkill(name, config)
 	}
-	h.mu.Lock()
-	skill := h.loaded[grant.Name]
-	h.mu.Unlock()
 	current := skill != nil && skill.Grant.Source == grant.Source && skill.Grant.SHA256 == grant.SHA256 && skill.unchanged()
 	if current && skill.Grant == grant {
 		return skill.usable()
@@ -54,8 +56,8 @@ func (h *Host) Skill(name string) (*Skill, error) {
 	} else if loaded, err = h.loadModule(grant); err != nil {
 		return nil, usage(fmt.Errorf("the skill %s cannot be loaded: %w", grant.Name, err))
 	}
-	skill = &Skill{Name: grant.Name, Digest: loaded.digest, Manifest: loaded.manifest, Grant: grant, module: loaded}
-	if err := checkConfig(grant, loaded.manifest); err != nil {
+	skill = loaded.under(grant)
+	if err := checkConfig(grant, skill.Manifest); err != nil {
 		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
 			WithHint(`correct the file, then check it with "host config validate"`)
 	}

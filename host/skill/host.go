@@ -41,6 +41,8 @@ type Host struct {
 
 	mu     sync.Mutex
 	loaded map[string]*Skill
+	// undescribed maps a grant to why its plugin listed no tools, so that it is not run at every listing.
+	undescribed sync.Map
 }
 
 // Open reads the config and returns the host.

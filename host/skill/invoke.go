@@ -66,6 +66,9 @@ func (h *Host) Invoke(ctx context.Context, request Request) Outcome {
 	if err != nil {
 		return failure(err)
 	}
+	if IsTrial(skill.Name) {
+		return trialHint(h.invoke(ctx, skill, request, false))
+	}
 	return h.invoke(ctx, skill, request, false)
 }
 
@@ -101,7 +104,10 @@ func (h *Host) invoke(ctx context.Context, skill *Skill, request Request, approv
 }
 
 func (s *Skill) newCall(name string, effect abi.Effect, caller policy.Caller) *hostfns.Call {
-	return &hostfns.Call{Skill: s.Name, Digest: s.Digest, Manifest: s.Manifest, Grant: s.Grant, Command: name, Effect: effect, Caller: caller}
+	return &hostfns.Call{
+		Skill: s.Name, Digest: s.Digest, Manifest: s.Manifest, Grant: s.Grant, Trial: IsTrial(s.Name),
+		Command: name, Effect: effect, Caller: caller,
+	}
 }
 
 // run hands a message to the guest, serves its requests and records the call.
@@ -116,7 +122,7 @@ func (h *Host) run(ctx context.Context, skill *Skill, call *hostfns.Call, messag
 	if long {
 		timeout = skill.Grant.LongTimeout
 	}
-	answer, err := h.pool.Call(ctx, skill.workerModule(), worker.Call{
+	output, err := h.exchange(ctx, skill, call, worker.Call{
 		Export: abi.Export, Input: message, Timeout: timeout.Duration, MemoryBytes: skill.Grant.MemoryMiB << 20,
 		Request: h.server(call, stop),
 		Compiling: func() {
@@ -130,11 +136,7 @@ func (h *Host) run(ctx context.Context, skill *Skill, call *hostfns.Call, messag
 			}
 		},
 	})
-	var outcome Outcome
-	if err == nil {
-		outcome.Output, err = abi.SplitReply(answer)
-	}
-	outcome.Sends, outcome.Error = call.Sends, verdict(err, call.Sends)
+	outcome := Outcome{Output: output, Sends: call.Sends, Error: verdict(err, call.Sends)}
 
 	result := "ok"
 	if stopped := new(worker.Stopped); errors.As(err, &stopped) {

@@ -2,8 +2,10 @@ package skill
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/skillhost/skillhost/host/builtin"
+	"github.com/skillhost/skillhost/host/skill/plugin"
 	"github.com/skillhost/skillhost/host/worker"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy"
@@ -22,12 +25,22 @@ import (
 type module struct {
 	digest   string
 	manifest *abi.Manifest
-	load     func() ([]byte, error)
+	// plugin is set, in place of manifest, for an ordinary Extism plugin.
+	plugin *plugin.Plugin
+	load   func() ([]byte, error)
 	// path and info are set for a module in a file.
 	path string
 	info fs.FileInfo
 	// schemas holds each command's parsed input schema, by name.
 	schemas sync.Map
+}
+
+func (m *module) under(grant *policy.Skill) *Skill {
+	s := &Skill{Name: grant.Name, Digest: m.digest, Manifest: m.manifest, Grant: grant, module: m}
+	if m.plugin != nil {
+		s.Manifest = m.plugin.ManifestFor(grant)
+	}
+	return s
 }
 
 func (m *module) unchanged() bool {
@@ -80,7 +93,12 @@ func (h *Host) loadFile(grant *policy.Skill) (*module, error) {
 	stamp := fmt.Appendf(nil, "1 %s %d %d\n", grant.SHA256, m.info.Size(), m.info.ModTime().UnixNano())
 	cached, _ := os.ReadFile(cache) // a missing or damaged entry is made again
 	if section, ok := bytes.CutPrefix(cached, stamp); ok {
-		if m.manifest, err = policy.ParseManifest(section); err == nil {
+		if len(section) == 0 {
+			m.plugin = h.keptPlugin(grant)
+		} else {
+			m.manifest, _ = policy.ParseManifest(section)
+		}
+		if m.plugin != nil || m.manifest != nil {
 			return m, nil
 		}
 	}
@@ -89,13 +107,36 @@ func (h *Host) loadFile(grant *policy.Skill) (*module, error) {
 		return nil, err
 	}
 	section, err := policy.ManifestSection(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, err
+	if errors.Is(err, policy.ErrNoManifest) {
+		err = h.loadPlugin(m, grant, data)
+	} else if err == nil {
+		m.manifest, err = policy.ParseManifest(section)
 	}
-	if m.manifest, err = policy.ParseManifest(section); err == nil {
+	if err == nil {
 		_ = home.WriteFile(cache, append(stamp, section...)) // without a cache it is only slower
 	}
 	return m, err
+}
+
+// loadPlugin runs the module only if its block was written by hand, and then only once.
+func (h *Host) loadPlugin(m *module, grant *policy.Skill, data []byte) (err error) {
+	if m.plugin = h.keptPlugin(grant); m.plugin != nil {
+		return nil
+	}
+	if earlier, failed := h.undescribed.Load(grant); failed {
+		return earlier.(error)
+	}
+	if m.plugin, err = h.describePlugin(context.Background(), grant, m.digest, data); err != nil {
+		h.undescribed.Store(grant, err)
+		return err
+	}
+	return h.Keep(m.under(grant))
+}
+
+// Digest returns a module's SHA-256 in hex.
+func Digest(module []byte) string {
+	sum := sha256.Sum256(module)
+	return hex.EncodeToString(sum[:])
 }
 
 // ReadModule reads a Wasm file and returns its SHA-256 in hex.
@@ -104,8 +145,7 @@ func ReadModule(path string) (data []byte, digest string, err error) {
 		return nil, "", fmt.Errorf("%s must be a regular file of at most %d MiB", path, worker.MaxPayload>>20)
 	}
 	data, err = os.ReadFile(path)
-	sum := sha256.Sum256(data)
-	return data, hex.EncodeToString(sum[:]), err
+	return data, Digest(data), err
 }
 
 func pinMismatch(grant *policy.Skill, digest string) error {

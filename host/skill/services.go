@@ -9,6 +9,7 @@ import (
 	"github.com/skillhost/skillhost/hostfns/desktopdb"
 	"github.com/skillhost/skillhost/hostfns/docs"
 	"github.com/skillhost/skillhost/hostfns/files"
+	"github.com/skillhost/skillhost/hostfns/httpapi"
 	"github.com/skillhost/skillhost/hostfns/mcpclient"
 	"github.com/skillhost/skillhost/hostfns/signalcli"
 	"github.com/skillhost/skillhost/hostfns/slack"
@@ -33,6 +34,8 @@ func newService(env hostfns.Env, settings kinds.Settings) (hostfns.Service, erro
 		return signalcli.New(env, settings)
 	case *kinds.DesktopDB:
 		return desktopdb.New(env, settings)
+	case *kinds.HTTP:
+		return httpapi.New(env, settings)
 	case *kinds.Slack:
 		return slack.New(env, settings)
 	case *kinds.Webhook:

@@ -25,6 +25,9 @@ func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
 	}
 	request.Caller = a.Caller()
 	request.Progress = func(line string) { a.Notef("%s", line) }
+	if skill.IsTrial(request.Skill) {
+		return host.Invoke(ctx, request) // only this process knows it
+	}
 	if outcome, served := control.Invoke(ctx, host, request); served {
 		return outcome
 	}
