@@ -44,10 +44,16 @@ func (t *tracker) observe(row wire.Row, now time.Time) bool {
 	return mark.Advance(row, now) && (row.Draft || now.Sub(time.UnixMilli(row.Time)) < backlogAge)
 }
 
+// changes is one report from page/watch.js.
+type changes struct {
+	Rows   []wire.Row `json:"rows"`
+	Unseen bool       `json:"unseen"`
+}
+
 // follow passes on each batch of activity until handle fails or the page is
 // lost. The first batch, which may be empty, shows that the page is watched.
 // It has a connection of its own and takes no turn.
-func (s *Service) follow(ctx context.Context, seen *tracker, handle func([]wire.Activity) error) error {
+func (s *Service) follow(ctx context.Context, seen *tracker, handle func(news []wire.Activity, unseen bool) error) error {
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return err
@@ -55,35 +61,35 @@ func (s *Service) follow(ctx context.Context, seen *tracker, handle func([]wire.
 	defer conn.close()
 	w, err := conn.world(ctx, hostWorld)
 	for watcher := rand.Text(); err == nil; {
-		var rows []wire.Row
-		if rows, err = s.nextRows(ctx, w, watcher); err != nil {
+		var changed changes
+		if changed, err = s.nextRows(ctx, w, watcher); err != nil {
 			break
 		}
 		var news []wire.Activity
 		now := time.Now()
-		for _, row := range rows {
+		for _, row := range changed.Rows {
 			if seen.observe(row, now) {
 				news = append(news, wire.Activity{Row: row, At: now})
 			}
 		}
-		err = handle(news)
+		err = handle(news, changed.Unseen)
 	}
 	return err
 }
 
-func (s *Service) nextRows(ctx context.Context, w world, watcher string) (rows []wire.Row, err error) {
+func (s *Service) nextRows(ctx context.Context, w world, watcher string) (changed changes, err error) {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
 	reply, err := w.step(ctx, s.script(), stepRequest{Step: "nextRows", Args: watcher})
 	switch {
 	case err != nil:
 		// Not wrapped: chromedp reports a lost connection as a cancelled context.
-		return nil, abi.Errorf(abi.Unreachable, "lost Signal Desktop's page: %v", err)
+		return changed, abi.Errorf(abi.Unreachable, "lost Signal Desktop's page: %v", err)
 	case reply.Reason != "":
-		return nil, s.problem(reply.Reason, reply.Detail)
+		return changed, s.problem(reply.Reason, reply.Detail)
 	}
-	err = json.Unmarshal(reply.Value, &rows)
-	return rows, err
+	err = json.Unmarshal(reply.Value, &changed)
+	return changed, err
 }
 
 // Serve reports activity in the chat list as it happens.
@@ -101,18 +107,21 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	if !everConnected {
 		newest = time.Now().UnixMilli()
 	}
-	if s.seen == nil || !everConnected {
+	if s.seen == nil {
 		s.seen = newTracker(newest)
 	}
 	connected := false
-	err = s.follow(ctx, s.seen, func(news []wire.Activity) error {
-		if connected && len(news) == 0 {
+	err = s.follow(ctx, s.seen, func(news []wire.Activity, unseen bool) error {
+		if connected && len(news) == 0 && !unseen {
 			return nil
 		}
 		events := make([]hostfns.Event, len(news))
 		for i, activity := range news {
 			events[i] = eventOf(activity)
 			newest = max(newest, min(activity.Time, activity.At.UnixMilli()))
+		}
+		if unseen {
+			events = append(events, hostfns.Event{Type: string(wire.UnseenEvent), Data: []byte("{}")})
 		}
 		if err := sink.Emit(ctx, strconv.FormatInt(newest, 10), events...); err != nil {
 			s.seen = nil // so that the next connection reports these again
@@ -160,8 +169,9 @@ func (v *visit) prepareActivity(ctx context.Context, request wire.Awaiting) (hos
 
 // await outlasts a restart of the app. It returns nil when ctx ends.
 func (v *visit) await(ctx context.Context, seen *tracker, chat string) (found *wire.Activity) {
-	for announced := false; ; {
-		_ = v.service.follow(ctx, seen, func(news []wire.Activity) error {
+	announced, mustLook := false, false
+	for {
+		_ = v.service.follow(ctx, seen, func(news []wire.Activity, unseen bool) error {
 			if !announced && v.call.Progress != nil {
 				v.call.Progress("waiting for activity")
 			}
@@ -171,6 +181,12 @@ func (v *visit) await(ctx context.Context, seen *tracker, chat string) (found *w
 					found = &activity
 					return errors.New("found")
 				}
+			}
+			if unseen || mustLook {
+				// Scrolling through the inbox mounts the row, and the next batch reports it.
+				_, err := v.list(ctx, chatQuery{ChatQuery: wire.ChatQuery{Inbox: true}})
+				mustLook = wire.IsBusy(err)
+				_ = v.Close()
 			}
 			return nil
 		})

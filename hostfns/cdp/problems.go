@@ -99,6 +99,6 @@ func composerProblem(reason, detail string) *abi.Error {
 	case "unconfirmed":
 		return failure(abi.Unknown, "the key was pressed, but the message did not appear in the chat", "")
 	default:
-		return failure(abi.Unknown, "the host's script failed in Signal Desktop's page: "+detail, "please report this, with Signal's version")
+		return failure(abi.Failed, "the host's script failed in Signal Desktop's page: "+detail, "please report this, with Signal's version")
 	}
 }

@@ -75,7 +75,7 @@ func (v *visit) checkMessage(message wire.Message) (outgoing, error) {
 // preview of an https link as soon as it is typed. The owner's own links pass.
 func (v *visit) checkLinks(text string) error {
 	for word := range strings.FieldsSeq(text) {
-		if strings.Contains(strings.ToLower(word), "https:") && !typedByOwner(v.call, word) {
+		if strings.Contains(folded(word), "https:") && !typedByOwner(v.call, word) {
 			return abi.Errorf(abi.Refused, "a draft cannot hold an https link, because Signal would fetch its preview before you approved anything").
 				WithHint("leave out the https://, or send the message")
 		}
@@ -151,21 +151,15 @@ func (s *Service) Deliver(ctx context.Context, call *hostfns.Call, intent *gate.
 	return reply, err
 }
 
+// send presses the key at most once. A lost connection after that leaves a plain error, which counts as unknown.
 func (v *visit) send(ctx context.Context, out outgoing) (reply []byte, err error) {
-	pressed := false
 	err = v.use(ctx, func(t *turn) error {
 		if err := v.compose(ctx, t, out); err != nil {
-			return err
+			return abi.AsError(err) // whatever went wrong, no key was pressed
 		}
-		pressed = true
 		reply, err = t.step(ctx, v.request("submit", out))
 		return err
 	})
-	if err != nil && !pressed && (abi.Is(err, abi.Unknown) || abi.Is(err, abi.Failed)) {
-		certain := abi.AsError(err)
-		certain.Code = abi.Failed
-		return nil, certain
-	}
 	return reply, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -44,7 +43,7 @@ func (s *Service) takeTurn(ctx context.Context) (*turn, error) {
 	if locked, err := lock.TryLockContext(queueCtx, queuePoll); !locked && queueCtx.Err() != nil && ctx.Err() == nil {
 		return nil, busy("another command has been using Signal Desktop for "+queueTimeout.String(), "try again when it has finished")
 	} else if err != nil {
-		return nil, fmt.Errorf("wait for Signal Desktop: %w", err)
+		return nil, abi.Errorf(abi.Failed, "wait for Signal Desktop: %v", err)
 	}
 	return &turn{service: s, id: rand.Text(), lock: lock}, nil
 }

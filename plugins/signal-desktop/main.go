@@ -7,6 +7,7 @@ import (
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/cdp"
 	"github.com/skillhost/skillhost/sdk/files"
+	"github.com/skillhost/skillhost/sdk/webhook"
 )
 
 const (
@@ -23,8 +24,10 @@ var skill = sdk.New(sdk.Info{
 	Services: []sdk.Want{
 		{Service: service, Level: sdk.Send, Reason: "to read chats, and to send what you approve"},
 		{Service: files.Outbox, Level: sdk.Read, Reason: "to attach files"},
+		{Service: webhook.Kind + ":*", Level: sdk.Draft, Reason: "to tell you of activity in the chats that you watch"},
 	},
-}, pageFeatures, chatFeatures, readFeatures, sendFeatures)
+	Migrations: []string{createWatches},
+}, pageFeatures, chatFeatures, readFeatures, sendFeatures, watchFeatures, noticeFeatures)
 
 func main() { skill.Main() }
 

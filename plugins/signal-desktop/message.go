@@ -260,7 +260,7 @@ func (m message) lines() []string {
 	}
 	var reactions []string
 	for _, r := range m.Reactions {
-		reactions = append(reactions, fmt.Sprintf("%s %d", r.Emoji, r.Count))
+		reactions = append(reactions, fmt.Sprintf("%s %d", oneLine(r.Emoji), r.Count))
 	}
 	if len(reactions) > 0 {
 		lines = append(lines, "["+strings.Join(reactions, ", ")+"]")

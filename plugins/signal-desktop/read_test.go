@@ -105,6 +105,20 @@ func TestOwnerAtWork(t *testing.T) {
 	r.expectUnnoticed()
 }
 
+func TestOwnerComesBack(t *testing.T) {
+	r := setUp(t, "")
+	slow := desktop.Sample()
+	slow.Delays.Load = time.Second
+	r.show(slow, desktop.OpenChat(desktop.Fay))
+	ended := make(chan testhost.Result)
+	go func() { ended <- r.run("read", "hal", "--limit=300") }()
+	testhost.Eventually(t, "the chat opens", func() bool { return r.view().ChatID == desktop.Hal })
+	r.do(desktop.Focus(true))
+	(<-ended).Expect(1, "busy")
+	equal(t, "open chat", r.view().ChatID, desktop.Fay)
+	r.expectUnnoticed()
+}
+
 func TestReceiptsAreSends(t *testing.T) {
 	r := setUp(t, ownerIdle, desktop.OpenChat(desktop.Fay))
 	r.run("read", "cara").Expect(3, "--mark-read")

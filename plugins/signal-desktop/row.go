@@ -67,7 +67,7 @@ func chatOf(c *sdk.Call, row cdp.Listed[rowMarkup]) chat {
 	if markup.Author != "" {
 		markup.Preview = strings.TrimPrefix(markup.Preview, ": ")
 	}
-	_, status, _ := strings.Cut(markup.Status, "--")
+	_, status, _ := strings.Cut(markup.Status, "icon--")
 	return chat{
 		ID: row.ID, ServiceID: row.ServiceID, Name: row.Name, Group: row.Group(),
 		Time: exactTime(row.Time), localTime: localTime(c, row.Time),

@@ -9,6 +9,10 @@ import (
 // ActivityEvent reports that a chat has something new from someone else. It carries no message text.
 const ActivityEvent sdk.EventType[Activity] = "desktop.activity"
 
+// UnseenEvent reports that a message came while the app did not show the top of
+// its inbox. A skill that cares lists the inbox, which raises the ActivityEvent.
+const UnseenEvent sdk.EventType[struct{}] = "desktop.unseen"
+
 // Activity is a chat's row just after something arrived.
 type Activity struct {
 	Row

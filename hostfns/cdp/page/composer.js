@@ -140,15 +140,13 @@ function checkAndPress({ chat, text, files }) {
 /** @param {string} text */
 const opening = (text) => comparable(text).replace(/[\s\u2066-\u2069]/g, '').slice(0, COMPARED_CHARACTERS);
 
-/** @param {Outgoing} message */
-export async function submit(message) {
-  const before = new Set(timelineItems().map((item) => item.dataset.messageId));
-  const pressedAt = Date.now();
-  checkAndPress(message);
-  turn.yields = false;
-  const typedHere = turn.composing;
-  turn.composing = '';
-
+/**
+ * Returns the new message, or why there is none.
+ * @param {Outgoing} message
+ * @param {number} pressedAt
+ * @param {Set<string | undefined>} before the ids of the items that were there already
+ */
+async function outcomeOf(message, pressedAt, before) {
   const isOurs = (/** @type {HTMLElement} */ item) => {
     const { id, outgoing, sentAt } = readItem(item);
     const text = textOf(find(profile.MessageText, item), profile.ReadMore);
@@ -164,12 +162,23 @@ export async function submit(message) {
   if (item) {
     await within(STATUS_MS, () => (readItem(item).status ?? 'sending') !== 'sending');
     const { id, sentAt, status = 'sending' } = readItem(item);
-    if (status === 'failed') throw new Problem('send-failed');
-    return { text: message.text, messageId: id, sentAt, status };
+    return status === 'failed' ? 'send-failed' : { text: message.text, messageId: id, sentAt, status };
   }
   const cancel = find(profile.SafetyNumberCancel);
-  if (!cancel && !refused()) throw new Problem('unconfirmed');
   cancel?.click();
-  turn.composing = typedHere;
-  throw new Problem(cancel ? 'safety-number' : 'declined');
+  if (cancel) return 'safety-number';
+  return refused() ? 'declined' : 'unconfirmed';
+}
+
+/** @param {Outgoing} message */
+export async function submit(message) {
+  const before = new Set(timelineItems().map((item) => item.dataset.messageId));
+  const pressedAt = Date.now();
+  checkAndPress(message);
+  turn.yields = false;
+  // Once the key is pressed, no failure may pass for one that sent nothing.
+  const outcome = await outcomeOf(message, pressedAt, before).catch(() => 'unconfirmed');
+  if (outcome !== 'safety-number' && outcome !== 'declined') turn.composing = '';
+  if (typeof outcome === 'string') throw new Problem(outcome);
+  return outcome;
 }

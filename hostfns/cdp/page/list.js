@@ -47,6 +47,7 @@ export async function setQuery(query) {
   if ((searchBox()?.value ?? query) === query) return;
   await claim();
   replaceText(await until('show its search box', searchBox), query);
+  turn.query = query;
   await pause(DRAW_MS);
   noteView();
   if (query.trim() === '') return;

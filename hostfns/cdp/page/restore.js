@@ -4,7 +4,7 @@ import { claimTimeline, loadNewest, loadOlder, openChat, scrollToEnd } from './c
 import { discardComposed } from './composer.js';
 import { profile } from './dom.js';
 import { DRAW_MS, scrollList, showList } from './list.js';
-import { inChat, leftPane, openChatId, readItem, selectedTab, timelineItems } from './look.js';
+import { inChat, leftPane, openChatId, readItem, searchBox, selectedTab, timelineItems } from './look.js';
 import { mustStayUnread, ownerTookOver, pause, press, pressShortcut, setScroll, turn, until, within } from './turn.js';
 
 /** @import {Anchor} from './look.js' */
@@ -48,7 +48,9 @@ async function restoreChat({ chat, anchor }) {
 
 /** @param {Found} found */
 async function restoreList({ list, listScroll }) {
-  if (!leftPane()) return;
+  const query = searchBox()?.value;
+  const ownerIsSearching = ownerTookOver() && query && query !== turn.query;
+  if (!leftPane() || ownerIsSearching) return;
   await showList(list);
   await scrollList(listScroll ?? 0);
 }

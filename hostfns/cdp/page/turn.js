@@ -42,6 +42,8 @@ const newTurn = (id) => ({
   rows: new Map(),
   /** @type {string[]} the chats that the gate lets the app mark as read */
   mayMark: [],
+  /** What the turn last put in the search box. */
+  query: '',
   /** The chat that the turn last opened or scrolled, and whether it stays open. */
   visited: '',
   keep: false,
