@@ -65,7 +65,7 @@ func auditReportCommand(app *shell.App) *cobra.Command {
 func describeUsage(s usage.Skill, grant *policy.Skill) string {
 	text := s.Name + ": not used\n"
 	if !s.LastUsed.IsZero() {
-		text = fmt.Sprintf("%s: %d calls ran and %d were refused, the last at %s\n",
+		text = fmt.Sprintf("%s: calls run %d, refused %d, last used %s\n",
 			s.Name, s.Calls, s.RefusedCalls, s.LastUsed.Local().Format(time.DateTime))
 	}
 	if len(s.Services) > 0 {

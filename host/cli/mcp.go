@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"net"
@@ -48,10 +47,7 @@ func mcpCommand(app *shell.App) *cobra.Command {
 			time.AfterFunc(time.Until(limits.Expires), cancel)
 		}
 		caller := strings.TrimSuffix("mcp:"+strings.ToLower(*name), ":")
-		if err := mcp.New(ctx, host).ServeStdio(ctx, caller, limits.Access, app.Stdin, app.Stdout); !errors.Is(err, context.Canceled) {
-			return err
-		}
-		return nil
+		return mcp.New(ctx, host).ServeStdio(ctx, caller, limits.Access, app.Stdin, app.Stdout)
 	}
 	return cmd
 }

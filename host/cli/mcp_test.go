@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,6 +44,20 @@ func TestTokenCommands(t *testing.T) {
 	h.Run("token", "revoke", "phone").Expect(2, "no token")
 	if holders := h.FilesHolding(secret); len(holders) > 0 {
 		t.Errorf("the revoked secret is in %v", holders)
+	}
+}
+
+func TestTheOldServersSecretBecomesTheSharedOne(t *testing.T) {
+	h := testhost.New(t, "")
+	h.WriteFile(".config/signal-mcp-remote/secret", "the-old-secret\n")
+	h.Run("token", "list").Expect(0)
+	if holders := h.FilesHolding("the-old-secret"); len(holders) > 0 {
+		t.Errorf("a separate home took it: %v", holders)
+	}
+	h.Env = []string{"SKILLHOST_HOME=", "XDG_CONFIG_HOME=" + h.Home}
+	h.Run("token", "list").Expect(0)
+	if runtime.GOOS == "linux" && len(h.FilesHolding("the-old-secret")) != 1 {
+		t.Error("the usual home did not take it")
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -28,27 +27,16 @@ const (
 // questions remembers what clients' users were asked. An answer counts only
 // against a question held here, and uses it up, so none can be forged or replayed.
 type questions struct {
-	mu    sync.Mutex
-	asked map[string]time.Time // intent id to its expiry
-	open  map[string]*question // by request state
+	asked intentSet
+
+	mu   sync.Mutex
+	open map[string]*question // by request state
 }
 
 type question struct {
 	caller  string
 	intents []*gate.Intent
 	report  sendReport
-}
-
-// firstTime is true once for each intent.
-func (q *questions) firstTime(intent *gate.Intent) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if _, asked := q.asked[intent.ID]; asked {
-		return false
-	}
-	maps.DeleteFunc(q.asked, func(_ string, expires time.Time) bool { return expires.Before(time.Now()) })
-	q.asked[intent.ID] = intent.Expires
-	return true
 }
 
 func (q *questions) put(open *question) (state string) {

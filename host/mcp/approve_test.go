@@ -44,7 +44,9 @@ func TestParkedSendCanBeFollowedAndWithdrawnOnlyByItsSender(t *testing.T) {
 	}
 
 	id = s.call("send_message", hello).notice().Sends[0].ID
+	other.call("send_message", hello).says(id)
 	h.Run("approve", id, "--yes").Expect(0)
+	other.call(getSendTool, `{"id":%q}`, id).says(`"status":"sent"`)
 	s.call(getSendTool, `{"id":%q}`, id).says(`"status":"sent"`)
 	s.call(withdrawTool, `{"id":%q}`, id).refuses("sent")
 	if log := daemon.Log(); len(signal.Deliveries()) != 1 || !strings.Contains(log, "send_message") ||

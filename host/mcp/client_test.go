@@ -59,10 +59,13 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// overHTTP makes a token with the given name and flags.
+// newToken takes a name and flags, and returns the secret.
+func newToken(h *testhost.Host, args ...string) string {
+	return strings.TrimSpace(h.Run(append([]string{"token", "create"}, args...)...).Expect(0).Stdout)
+}
+
 func overHTTP(h *testhost.Host, url string, args ...string) sdk.Transport {
-	secret := strings.TrimSpace(h.Run(append([]string{"token", "create"}, args...)...).Expect(0).Stdout)
-	return withSecret(url, secret)
+	return withSecret(url, newToken(h, args...))
 }
 
 func withSecret(url, secret string) sdk.Transport {

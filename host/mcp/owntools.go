@@ -81,13 +81,15 @@ func (t *ownTool) call(s *Server, c call) reply {
 	return sendReport{sends: []sendView{viewOf(intent)}}.reply()
 }
 
-// ownIntent answers alike for another caller's intent and for none.
+// ownIntent answers alike for another caller's intent and for none. Identical
+// sends are parked once, so a caller may have been given one that another made.
 func (s *Server) ownIntent(c call, id string) (*gate.Intent, error) {
 	intent, err := s.host.Gateway.Intent(c.ctx, id)
 	if err != nil && !abi.Is(err, abi.Usage) {
 		return nil, err
 	}
-	if err != nil || intent.Caller != c.client.caller.Name || !c.client.access.Reaches(intent.Skill) {
+	caller := c.client.caller.Name
+	if err != nil || (intent.Caller != caller && !s.told.has(caller, intent)) || !c.client.access.Reaches(intent.Skill) {
 		return nil, abi.Errorf(abi.Usage, "this client has no send with that id")
 	}
 	return intent, nil

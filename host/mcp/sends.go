@@ -3,7 +3,9 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -30,6 +32,32 @@ func viewOf(intent *gate.Intent) sendView {
 	return view
 }
 
+// intentSet remembers pairs of a caller and a parked intent, until the intent expires.
+type intentSet struct {
+	mu      sync.Mutex
+	expires map[[2]string]time.Time
+}
+
+// add reports whether the pair is new.
+func (s *intentSet) add(caller string, intent *gate.Intent) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.expires == nil {
+		s.expires = map[[2]string]time.Time{}
+	}
+	maps.DeleteFunc(s.expires, func(_ [2]string, expires time.Time) bool { return expires.Before(time.Now()) })
+	_, known := s.expires[[2]string{caller, intent.ID}]
+	s.expires[[2]string{caller, intent.ID}] = intent.Expires
+	return !known
+}
+
+func (s *intentSet) has(caller string, intent *gate.Intent) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, known := s.expires[[2]string{caller, intent.ID}]
+	return known
+}
+
 func isParked(send hostfns.Send) bool { return send.Error != nil && send.Error.Code == abi.Parked }
 
 // reportSends answers a call whose sends did not all go out, or that failed after sending.
@@ -50,8 +78,11 @@ func (s *Server) reportSends(c call, sends []hostfns.Send, output json.RawMessag
 		if send.Error != nil && !isParked(send) {
 			view.Problem = send.Error.Message
 		}
-		if isParked(send) && send.ClientMayApprove && c.canAsk() && s.questions.firstTime(send.Intent) {
-			ask = append(ask, send.Intent)
+		if isParked(send) {
+			s.told.add(c.client.caller.Name, send.Intent)
+			if send.ClientMayApprove && c.canAsk() && s.questions.asked.add(c.client.caller.Name, send.Intent) {
+				ask = append(ask, send.Intent)
+			}
 		}
 		report.sends = append(report.sends, view)
 	}

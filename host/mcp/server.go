@@ -5,7 +5,6 @@ package mcp
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"slices"
 	"strings"
@@ -41,6 +40,8 @@ type Server struct {
 	kept      keptResults
 	jobs      jobs
 	questions questions
+	// told holds the parked intents that each caller was given.
+	told intentSet
 }
 
 // client is who a request comes from. It travels in the context, so one SDK
@@ -57,7 +58,7 @@ type clientKey struct{}
 func New(life context.Context, host *skill.Host) *Server {
 	s := &Server{host: host, log: host.Log, life: life, callLimit: callLimit, jobWait: jobWait}
 	s.jobs.running = map[jobKey]*job{}
-	s.questions.asked, s.questions.open = map[string]time.Time{}, map[string]*question{}
+	s.questions.open = map[string]*question{}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "skillhost", Version: skillhost.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
@@ -66,16 +67,6 @@ func New(life context.Context, host *skill.Host) *Server {
 	s.sdk.AddReceivingMiddleware(s.route)
 	return s
 }
-
-// ServeStdio serves one client, under a name for the audit log, until its input or ctx ends.
-func (s *Server) ServeStdio(ctx context.Context, name string, access token.Access, in io.ReadCloser, out io.Writer) error {
-	ctx = context.WithValue(ctx, clientKey{}, &client{access: access, caller: access.Caller(name)})
-	return s.sdk.Run(ctx, &sdk.IOTransport{Reader: in, Writer: keptOpen{out}})
-}
-
-type keptOpen struct{ io.Writer }
-
-func (keptOpen) Close() error { return nil }
 
 // route answers for tools itself, since the list depends on the client.
 func (s *Server) route(next sdk.MethodHandler) sdk.MethodHandler {
