@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheAgentContract(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, "")
 	_, raw := o.brief(o.seed(standin.General, "<@UOWNER> see @/notes.txt &amp; more"))
 	lacks(t, "the agent's input", raw, "@", "null", "xox")
@@ -32,6 +33,7 @@ func TestTheAgentContract(t *testing.T) {
 }
 
 func TestLongThreadsKeepTheirNewestReplies(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, "")
 	parent := o.seed(standin.General, "the deploy thread")
 	var last standin.Message
@@ -53,6 +55,7 @@ func TestLongThreadsKeepTheirNewestReplies(t *testing.T) {
 }
 
 func TestPrivateTextStaysWhereItIs(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, settings+"context.channel_history_before_message = 0")
 	o.seed(standin.Leads, "acquisition budget: LEADS-ONLY")
 	o.seed(standin.AlexDM, "acquisition budget: DM-ONLY")
@@ -70,6 +73,7 @@ func TestPrivateTextStaysWhereItIs(t *testing.T) {
 }
 
 func TestToolsInformADraftAndFailuresAreNamed(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, `
 [services.anchor-payments]
 kind = "mcp"
@@ -113,6 +117,7 @@ repositories.website = { path = "~/code/site" }
 }
 
 func TestDocs(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, "")
 	o.WriteFile("Run Books/retry.md", "\uFEFF# Retrying\r\nWebhooks back off for NINE minutes.\r\n")
 	old := o.WriteFile("Run Books/old/webhooks.txt", "Webhook OBSOLETE notes")
@@ -148,6 +153,7 @@ func TestDocs(t *testing.T) {
 }
 
 func TestProfile(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, settings+`profile = { role = "intern", teams = ["payments"] }`)
 	o.run("profile", "edit", "--role=SRE", "--tone=dry", "--note=no emoji").Expect(0, "SRE")
 	o.run("profile", "edit", "--role=staff SRE", "--note=no emoji").Expect(0)
@@ -167,6 +173,7 @@ func TestProfile(t *testing.T) {
 }
 
 func TestMistakesInTheConfigAreNamed(t *testing.T) {
+	t.Parallel()
 	o := furnish(t, "")
 	for config, want := range map[string]string{
 		"[skills.slack-draft]\nsend = \"allow\"\nsend_to = [\"*\"]":                "allow",

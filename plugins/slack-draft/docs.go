@@ -22,7 +22,7 @@ var docsFeatures = sdk.Group(
 	command(sdk.Spec{Name: "docs list", Summary: "List the folders of documents", Effect: sdk.Read}, (*desk).listDocs),
 	command(sdk.Spec{Name: "docs index", Summary: "Bring the index of documents up to date", Effect: sdk.Read, Writes: true, Long: true},
 		func(d *desk, args indexArgs) (indexReport, error) { return d.indexDocs(args.ID) }),
-	command(sdk.Spec{Name: "docs remove", Summary: "Stop using a folder, and erase its index", Effect: sdk.Read, Writes: true}, (*desk).removeDocs),
+	command(sdk.Spec{Name: "docs remove", Summary: "Stop using a folder, and erase its index", Effect: sdk.Draft}, (*desk).removeDocs),
 )
 
 func (d *desk) docs() docs.Client { return docs.Use(d.call, docsService) }

@@ -22,7 +22,7 @@ const (
 	maxWish = 2000
 	// maxCards is how many intents the host lets a skill park.
 	maxCards = 100
-	// showAttempts, with waits that double from firstRetry, span about 17 hours.
+	// showAttempts, with waits that double from firstRetry, span about 9 hours.
 	showAttempts = 14
 	firstRetry   = 4 * time.Second
 )
@@ -73,14 +73,14 @@ func (d *desk) work(e sdk.Event[job]) error {
 		return err
 	}
 	refusal, err := d.show(it)
-	switch {
-	case err != nil || refusal == nil:
+	if err != nil || refusal == nil {
 		return err
-	case abi.Is(refusal, abi.Unreachable) && j.Attempt+1 < showAttempts:
-		return d.showLater(j)
-	default:
-		return d.planDigest() // which, like the inbox, reports the failure
 	}
+	// An outage or a rate limit passes. Until then the inbox and the digest report the failure.
+	if (abi.Is(refusal, abi.Unreachable) || abi.Is(refusal, abi.Failed)) && j.Attempt+1 < showAttempts {
+		err = d.showLater(j)
+	}
+	return cmp.Or(err, d.planDigest())
 }
 
 // showLater tries again in a new round, since the host lets one event park a card only once.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/skillhost/skillhost/sdk/slack"
@@ -27,8 +26,7 @@ func FuzzSlackLinks(f *testing.F) {
 		if ref := refOf((&item{Message: m}).key()); ref.Channel != m.Channel || ref.TS != m.TS {
 			t.Errorf("the key of %+v reads as %+v", m, ref)
 		}
-		link := "https://team.slack.com/archives/" + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "") + "?thread_ts=" + m.Thread()
-		if again, err := slack.ParseLink(link); err != nil || again.Channel != m.Channel || again.TS != m.TS || again.Thread() != m.Thread() {
+		if again, err := slack.ParseLink(linkTo("https://team.slack.com/", m)); err != nil || again.Channel != m.Channel || again.TS != m.TS || again.Thread() != m.Thread() {
 			t.Errorf("%+v became %+v, %v", m, again, err)
 		}
 	})

@@ -15,9 +15,10 @@ const maxLookups = 10
 
 // names is an item as people read it. What Slack does not answer stays empty.
 type names struct {
-	channel         slack.Channel
-	channelErr      error
-	user, permalink string
+	identity                slack.Identity
+	channel                 slack.Channel
+	identityErr, channelErr error
+	user, permalink         string
 	// text is the message with names in place of ids.
 	text string
 }
@@ -38,7 +39,8 @@ func (d *desk) describeLater(it *item) error { return d.queue(describeTimer, it)
 func (d *desk) lookUp(m slack.Message) names {
 	var n names
 	n.channel, n.channelErr = d.slack.Channel(m.Channel)
-	n.permalink, _ = d.slack.Permalink(m.Channel, m.TS)
+	n.identity, n.identityErr = d.slack.Identity()
+	n.permalink = linkTo(n.identity.URL, m)
 	known := map[string]string{"": ""}
 	nameOf := func(id string) string {
 		if _, asked := known[id]; !asked && len(known) <= maxLookups {
@@ -66,6 +68,15 @@ func (d *desk) lookUp(m slack.Message) names {
 	return n
 }
 
+// linkTo writes what "Copy link" gives, which spares a request to Slack.
+func linkTo(workspace string, m slack.Message) string {
+	path := "/archives/" + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "")
+	if m.Thread() != m.TS {
+		path += "?thread_ts=" + m.ThreadTS + "&cid=" + m.Channel
+	}
+	return strings.TrimSuffix(cmp.Or(workspace, "https://slack.com"), "/") + path
+}
+
 func (n names) update(it *item) store.Statement {
 	place := ""
 	switch {
@@ -75,6 +86,6 @@ func (n names) update(it *item) store.Statement {
 		place = "#" + n.channel.Name
 	}
 	return store.SQL(`UPDATE items SET channel_name = coalesce(nullif(?, ''), channel_name), user_name = coalesce(nullif(?, ''), user_name),
-		permalink = coalesce(nullif(?, ''), permalink), summary = ? WHERE id = ?`,
+		permalink = ?, summary = ? WHERE id = ?`,
 		place, n.user, n.permalink, text.Line(n.text, summaryChars), it.ID)
 }

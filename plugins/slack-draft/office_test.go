@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +14,9 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/ncruces/go-sqlite3"
 
+	"github.com/skillhost/skillhost/hostfns/store"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/plugins/slack-draft/agent"
@@ -221,7 +224,7 @@ func (o *office) inbox(args ...string) []entry {
 func (o *office) item(m standin.Message, state string) (found entry) {
 	o.t.Helper()
 	o.await(fmt.Sprintf("%q is %s", m.Text, state), func() bool {
-		return slices.ContainsFunc(o.inbox("--all"), func(e entry) bool { found = e; return e.TS == m.TS && e.State == state })
+		return slices.ContainsFunc(o.inbox("--all", "--limit=500"), func(e entry) bool { found = e; return e.TS == m.TS && e.State == state })
 	})
 	return found
 }
@@ -233,6 +236,13 @@ func (o *office) settle() []entry {
 	const marker = "<@UBOT> nvm"
 	o.item(o.say(marker), stateDismissed)
 	return slices.DeleteFunc(o.inbox("--all"), func(e entry) bool { return e.Summary == marker })
+}
+
+// alter changes the skill's store, to stand for time that has passed.
+func (o *office) alter(sql string) {
+	db, err := sqlite3.Open(filepath.Join(o.Dirs().Skill("slack-draft"), store.FileName))
+	o.must(err)
+	o.must(errors.Join(db.Exec(sql), db.Close()))
 }
 
 func (o *office) instruct(file, content string) {

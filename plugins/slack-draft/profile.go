@@ -18,14 +18,15 @@ const (
 	editExamples     = 3
 )
 
+// Changes count as drafts, so that a token that may only read cannot steer the agent.
 var profileFeatures = sdk.Group(
 	command(sdk.Spec{Name: "profile", Aliases: []string{"profile show"}, Summary: "Show what the agent is told about you", Effect: sdk.Read},
-		func(d *desk, _ struct{}) (shownProfile, error) { return d.editProfile(profileArgs{}) }),
+		(*desk).showProfile),
 	command(sdk.Spec{
-		Name: "profile edit", Summary: "Change your role, tone and writing notes", Effect: sdk.Read, Writes: true,
+		Name: "profile edit", Summary: "Change your role, tone and writing notes", Effect: sdk.Draft,
 		Description: "What you set here lies over the profile in skills.toml until --reset.",
 	}, (*desk).editProfile),
-	command(sdk.Spec{Name: "profile examples add", Summary: "Add an example of how you write", Effect: sdk.Read, Writes: true}, (*desk).addExample),
+	command(sdk.Spec{Name: "profile examples add", Summary: "Add an example of how you write", Effect: sdk.Draft}, (*desk).addExample),
 )
 
 type profileArgs struct {
@@ -142,6 +143,10 @@ func (d *desk) saveSettings(changes []store.Statement, settings ...setting) (sho
 	if err != nil {
 		return shownProfile{}, err
 	}
+	return d.showProfile(struct{}{})
+}
+
+func (d *desk) showProfile(struct{}) (shownProfile, error) {
 	p, err := d.profileFor("")
 	return shownProfile(p), err
 }

@@ -45,13 +45,12 @@ func (d *desk) research(it *item) (*research, error) {
 	if r.Profile, err = d.profileFor(it.Channel); err != nil {
 		return nil, err
 	}
-	identity, err := d.slack.Identity()
-	r.failed("Your Slack identity", err)
-	r.Owner = identity.Owner
+	r.failed("Your Slack identity", r.names.identityErr)
+	r.Owner = r.names.identity.Owner
 
 	r.readConversation()
 	r.chooseSubject()
-	if identity.UserToken {
+	if r.names.identity.UserToken {
 		r.failed("Slack search", r.search())
 	}
 	r.failed("Earlier messages of this channel", r.recall())

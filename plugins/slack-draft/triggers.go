@@ -13,7 +13,7 @@ import (
 )
 
 // Every message passes through here in order, so nothing here waits for Slack or the agent.
-var triggerFeatures = on(slack.MessageEvent, sdk.Handling{Effect: sdk.Read}, func(d *desk, e sdk.Event[slack.Message]) error {
+var triggerFeatures = on(slack.MessageEvent, sdk.Handling{Effect: sdk.Read, Batch: 20}, func(d *desk, e sdk.Event[slack.Message]) error {
 	if m := e.Data; m.Own && !m.Passive {
 		return d.ownerWrote(m)
 	}

@@ -20,9 +20,9 @@ const (
 )
 
 var watchFeatures = sdk.Group(
-	command(sdk.Spec{Name: "watch", Summary: "Watch a thread for asks, incidents and new life", Effect: sdk.Read, Writes: true}, (*desk).watchLink),
+	command(sdk.Spec{Name: "watch", Summary: "Watch a thread for asks, incidents and new life", Effect: sdk.Draft}, (*desk).watchLink),
 	command(sdk.Spec{Name: "watch list", Summary: "List the watched threads", Effect: sdk.Read}, (*desk).listWatches),
-	command(sdk.Spec{Name: "watch stop", Summary: "Stop watching a thread", Effect: sdk.Read, Writes: true}, (*desk).stopWatch),
+	command(sdk.Spec{Name: "watch stop", Summary: "Stop watching a thread", Effect: sdk.Draft}, (*desk).stopWatch),
 	on(slack.ResumedEvent, sdk.Handling{Effect: sdk.Read, Long: true}, (*desk).catchUp),
 )
 
@@ -124,7 +124,7 @@ func (d *desk) startWatch(link slack.Message, reason string) (s started, err err
 		parent, last = page.Messages[0], page.Messages[len(page.Messages)-1].TS
 		known = d.lookUp(parent)
 	}
-	permalink := cmp.Or(known.permalink, "https://slack.com/archives/"+parent.Channel+"/p"+strings.ReplaceAll(parent.TS, ".", ""))
+	permalink := cmp.Or(known.permalink, linkTo("", parent))
 	w, err := store.Row[watch](d.db, `INSERT INTO watches (channel, thread_ts, permalink, reason, since_ts, last_ts)
 		SELECT ?1, ?2, ?3, ?4, ?5, ?5 WHERE (SELECT count(*) FROM watches WHERE (channel, thread_ts) != (?1, ?2)) < ?6
 		ON CONFLICT (channel, thread_ts) DO UPDATE SET reason = ?4 RETURNING `+watchColumns,
