@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/skillhost/skillhost/bench/measure"
+	"github.com/skillhost/skillhost/hostfns/store"
+	"github.com/skillhost/skillhost/internal/home"
+)
+
+func init() { register("slack-inbox", slackInbox) }
+
+const (
+	signalDesk = "@pratik7368patil/signald@1.2.0"
+	// sigVariable names a sig program to use in place of the one from npm. It needs Node 24.
+	sigVariable = "SKILLHOST_BENCH_SIG"
+	inboxRuns   = 20
+	// inboxRows makes up the same 10,000 open items for both programs.
+	inboxRows = `WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 10000),
+		made AS (SELECT i, 'C0GENERAL' AS channel, (1700000000 + i) || '.000100' AS ts, unixepoch() - 10000 + i AS at,
+			'can you review the retry change in the payments service before the release? (' || i || ')' AS text FROM n) `
+	inboxWant = "can you review the retry change"
+)
+
+func slackInbox(b *Bench) error {
+	_, ours, err := startSlack(b, slackAlone)
+	if err != nil {
+		return err
+	}
+	err = fillDatabase(ours.Command("run", "slack-draft", "inbox"), filepath.Join(home.Under(ours.Dir).Skill("slack-draft"), store.FileName), `
+		INSERT INTO items (channel, ts, thread_ts, user, text, summary, category, priority, rank, reasons, created, updated)
+		SELECT channel, ts, ts, 'UALEX', text, text, 'waiting_on_me', 'high', 1, '["waiting_on_user"]', at * 1000, at * 1000 FROM made`)
+	if err != nil {
+		return err
+	}
+	peer, peerErr := sigInbox(b)
+	report := func(name string) error {
+		took, err := measure.Repeat(inboxRuns, ours.Work(inboxWant, "run", "slack-draft", "inbox"))
+		if err != nil {
+			return err
+		}
+		row := Row{Name: name, Ours: Took(took.Median())}
+		if peerErr == nil {
+			row.Peer, row.PeerName, row.Ratio = Took(peer.Median()), "sig inbox", 5
+		}
+		b.Report(row)
+		return nil
+	}
+	if err := report("slack-draft inbox, 10,000 items, no daemon"); err != nil {
+		return err
+	}
+	if _, err := ours.Serve(); err != nil {
+		return err
+	}
+	return errors.Join(report("slack-draft inbox, 10,000 items, with the daemon"), peerErr)
+}
+
+// sigInbox times SignalDesk's command, which reads only its database.
+func sigInbox(b *Bench) (measure.Samples, error) {
+	sig := os.Getenv(sigVariable)
+	if sig == "" {
+		var err error
+		if sig, err = b.Peer(signalDesk, "sig"); err != nil {
+			return nil, errors.Join(errors.New("set "+sigVariable+" to a sig program, since npm gave none"), err)
+		}
+	}
+	database := filepath.Join(b.Dir, "signald.sqlite")
+	inbox := func() *exec.Cmd {
+		cmd := exec.CommandContext(b.Context, "node", sig, "inbox")
+		cmd.Dir, cmd.Env = b.Dir, []string{"HOME=" + b.Dir, "SIGNALD_DB_PATH=" + database}
+		return cmd
+	}
+	err := fillDatabase(inbox(), database, `
+		INSERT INTO attention_items (id, event_identity, category, priority, state, channel, thread_ts, original_ts,
+			title, summary, reasons_json, metadata_json, created_at, updated_at)
+		SELECT i, ts, 'waiting_on_me', 'high', 'new', channel, ts, ts, 'Mention', text, '["waiting_on_user"]', '{}',
+			datetime(at, 'unixepoch'), datetime(at, 'unixepoch') FROM made`)
+	if err != nil {
+		return nil, err
+	}
+	return measure.Repeat(inboxRuns, measure.Process(inbox, inboxWant))
+}
+
+// fillDatabase lets a program make its own tables, and then adds the items.
+func fillDatabase(create *exec.Cmd, path, insert string) error {
+	if _, err := measure.Output(create); err != nil {
+		return err
+	}
+	db, err := sqlite3.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.Exec(inboxRows+insert), db.Close())
+}
