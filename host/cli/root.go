@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhost/skillhost"
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/install"
 	"github.com/skillhost/skillhost/host/setup/repos"
 	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -69,6 +70,9 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			runCommand(app),
 			listCommand(app),
 			inspectCommand(app),
+			install.AddCommand(app),
+			install.UpdateCommand(app),
+			install.RemoveCommand(app),
 		}},
 		{"Approving and checking:", []*cobra.Command{
 			pendingCommand(app),
