@@ -7,11 +7,9 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skillhost/skillhost"
@@ -61,7 +59,10 @@ func New(life context.Context, host *skill.Host) *Server {
 	s.questions.open = map[string]*question{}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "skillhost", Version: skillhost.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		// The SDK answers for prompts and resources, with empty lists, and what is answered must be declared.
+		Capabilities: &sdk.ServerCapabilities{
+			Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
+		},
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
 	s.sdk.AddReceivingMiddleware(s.route)
@@ -74,9 +75,6 @@ func (s *Server) route(next sdk.MethodHandler) sdk.MethodHandler {
 		c := ctx.Value(clientKey{}).(*client)
 		if request, ok := request.(*sdk.CallToolRequest); ok {
 			return s.callTool(call{ctx, c, request})
-		}
-		if strings.HasPrefix(method, "prompts/") || strings.HasPrefix(method, "resources/") { // which the SDK answers, declared or not
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server offers only tools"}
 		}
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {

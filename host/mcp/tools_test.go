@@ -29,7 +29,7 @@ func TestEveryRevisionOnBothTransports(t *testing.T) {
 			if s.tools()["list_contacts"] == nil {
 				t.Errorf("%s lists no list_contacts", revision)
 			}
-			if _, err := s.ListPrompts(t.Context(), nil); err == nil {
+			if _, err := s.ListPrompts(t.Context(), nil); err == nil && s.InitializeResult().Capabilities.Prompts == nil {
 				t.Errorf("%s answers for prompts, which it does not declare", revision)
 			}
 			s.call("list_contacts", "{}").says(signalcli.Alice.Number)
