@@ -66,7 +66,8 @@ func (g *Gateway) Due(ctx context.Context) ([]*gate.Intent, error) {
 	if err != nil {
 		return nil, err
 	}
-	untold, err := outbox.Untold(ctx)
+	// Whoever ended an intent may still be telling of it.
+	untold, err := outbox.Untold(ctx, 2*settleTimeout)
 	for _, intent := range untold {
 		err = errors.Join(err, g.tell(ctx, intent))
 	}

@@ -17,8 +17,9 @@ type table map[string]toml.Primitive
 
 // layer is one config file. Decoding each layer into the same value lays it over the last.
 type layer struct {
-	meta toml.MetaData
-	root table
+	// meta notes which keys were taken. Looking around goes through scout, which keeps its own notes.
+	meta, scout toml.MetaData
+	root        table
 	// known lists the keys that each block takes, to name the nearest key to a typo.
 	known map[string][]string
 }
@@ -26,7 +27,9 @@ type layer struct {
 func parseLayer(text string) (*layer, error) {
 	l := &layer{known: map[string][]string{}}
 	var err error
-	l.meta, err = toml.Decode(text, &l.root)
+	if l.meta, err = toml.Decode(text, &l.root); err == nil {
+		l.scout, err = toml.Decode(text, new(table))
+	}
 	return l, tidy(err)
 }
 
@@ -35,7 +38,7 @@ func (l *layer) at(key ...string) (toml.Primitive, bool) {
 	value, ok := l.root[key[0]]
 	for _, name := range key[1:] {
 		var inner table
-		if !ok || l.meta.PrimitiveDecode(value, &inner) != nil {
+		if !ok || l.scout.PrimitiveDecode(value, &inner) != nil {
 			return value, false
 		}
 		value, ok = inner[name]

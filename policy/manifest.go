@@ -129,7 +129,7 @@ func checkManifest(m *abi.Manifest) error {
 // NextRun returns the first time after a given one at which a five-field cron line fires.
 func NextRun(schedule string, after time.Time) (time.Time, error) {
 	bad := fmt.Errorf(`%q is not a schedule; write five cron fields, like "0 8 * * 1-5"`, schedule)
-	if len(strings.Fields(schedule)) != 5 {
+	if len(strings.Fields(schedule)) != 5 || strings.ContainsAny(schedule, "=@") {
 		return time.Time{}, bad
 	}
 	parsed, err := cron.ParseStandard(schedule)

@@ -50,9 +50,14 @@ type ID string
 // Everyone matches every id.
 const Everyone ID = "*"
 
-// UnmarshalText reads an id as people type it.
-func (id *ID) UnmarshalText(text []byte) error {
-	*id = NormalID(string(text))
+// UnmarshalTOML reads an id as people type it.
+func (id *ID) UnmarshalTOML(value any) error {
+	text, ok := value.(string)
+	if !ok {
+		// TOML reads +12025550101 as a number, and drops the sign.
+		return fmt.Errorf(`%v must be in quotes, as in "+12025550101"`, value)
+	}
+	*id = NormalID(text)
 	return nil
 }
 

@@ -111,7 +111,7 @@ func TestARedeliveredEventRepeatsNoSend(t *testing.T) {
 
 	w.grant(allowAll + "config = { reply = true }")
 	w.Serve()
-	testhost.Eventually(t, "the event is handled", func() bool { return strings.Contains(w.Run("status", "--json").Stdout, `"events": []`) })
+	testhost.Eventually(t, "the event is handled", func() bool { return !strings.Contains(w.Run("status", "--json").Expect(0).Stdout, `"skill": "rogue"`) })
 	if got := w.delivered(); len(got) != 1 {
 		t.Errorf("delivered %q", got)
 	}

@@ -40,9 +40,9 @@ func (o *Outbox) Due(ctx context.Context, state abi.State) ([]*Intent, error) {
 	return o.query(ctx, o.db, `phase = 0 AND state = ? AND wake <= ? ORDER BY wake, rowid`, state, time.Now().UnixMilli())
 }
 
-// Untold lists the intents that have ended and whose skills have not been told.
-func (o *Outbox) Untold(ctx context.Context) ([]*Intent, error) {
-	return o.query(ctx, o.db, `phase = ?`, phaseUntold)
+// Untold lists the intents whose skills have not been told that they ended, more than grace ago.
+func (o *Outbox) Untold(ctx context.Context, grace time.Duration) ([]*Intent, error) {
+	return o.query(ctx, o.db, `phase = ? AND abs(wake - ?) > ?`, phaseUntold, time.Now().UnixMilli(), grace.Milliseconds())
 }
 
 // NextWake returns the first time after since at which an intent falls due, or the zero time.

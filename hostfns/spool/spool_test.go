@@ -1,0 +1,86 @@
+package spool_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+func filled(t *testing.T, count int) *spool.Spool {
+	t.Helper()
+	s, err := spool.Open(t.TempDir())
+	check(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	var entries []spool.Entry
+	for i := range count {
+		entries = append(entries, spool.Entry{Skill: "s", Type: "e", Event: abi.Event{Data: fmt.Appendf(nil, "[\n%d]", i)}})
+	}
+	check(t, s.Add(t.Context(), "service", "position", entries))
+	return s
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnEventThatKeepsFailingIsSetAsideAndHoldsUpNoOther(t *testing.T) {
+	s, ctx := filled(t, 3), t.Context()
+	first, _, err := s.Take(ctx, "s", "e", 1, nil)
+	check(t, err)
+	first[0].Attempts = spool.MaxAttempts - 1
+	if aside, err := s.Failed(ctx, first, "down", true); aside || err != nil {
+		t.Fatalf("a passing failure: %v, %v", aside, err)
+	}
+	if aside, err := s.Failed(ctx, first, "broken", false); !aside || err != nil {
+		t.Fatalf("the last failure: %v, %v", aside, err)
+	}
+	queues, err := s.Queues(ctx)
+	if want := (spool.Queue{Skill: "s", Type: "e", Waiting: 2, SetAside: 1, Problem: "broken"}); err != nil || queues[0] != want {
+		t.Fatalf("%+v, %v", queues, err)
+	}
+	if rest, _, _ := s.Take(ctx, "s", "e", 10, nil); len(rest) != 2 || string(rest[0].Data) != "[ 1]" {
+		t.Fatalf("the rest: %+v", rest)
+	}
+	if n, err := s.Retry(ctx); n != 1 || err != nil {
+		t.Fatal(n, err)
+	}
+	if again, _, _ := s.Take(ctx, "s", "e", 10, nil); len(again) != 1 || again[0].ID != first[0].ID {
+		t.Fatalf("an event that failed before must come alone: %+v", again)
+	}
+}
+
+func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
+	s, ctx, soon := filled(t, 0), t.Context(), time.Now().Add(time.Hour).Truncate(time.Second)
+	for i, schedule := range []string{"old", "new", "new"} {
+		check(t, s.KeepSchedule(ctx, schedule, spool.Entry{Skill: "s", Type: "cron.a", Event: abi.Event{Time: soon.Add(time.Duration(i) * time.Hour)}}))
+	}
+	queues, err := s.Queues(ctx)
+	check(t, err)
+	if batch, next, _ := s.Take(ctx, "s", "cron.a", 1, nil); len(batch) > 0 || !next.Equal(soon.Add(time.Hour)) || queues[0].Waiting != 1 {
+		t.Errorf("%+v, next %v, %+v", batch, next, queues)
+	}
+}
+
+func TestATimerIsBounded(t *testing.T) {
+	s := filled(t, 0)
+	timer := spool.Entry{Skill: "s", Type: "timer.a", Event: abi.Event{Data: make([]byte, spool.MaxTimerBytes)}}
+	check(t, s.SetTimer(t.Context(), "", timer))
+	if err := s.SetTimer(t.Context(), "k", timer); !abi.Is(err, abi.Refused) {
+		t.Errorf("too large: %v", err)
+	}
+	_, err := s.DB().Exec(`INSERT INTO events (skill, type, service, at, due, once, timer, chat, ceiling, depth, data)
+		WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?) SELECT 's', 'timer.a', '', 0, 0, '', '', 'null', '', 0, '' FROM n`, spool.MaxTimers)
+	check(t, err)
+	timer.Data = nil
+	check(t, s.SetTimer(t.Context(), "last", timer))
+	check(t, s.SetTimer(t.Context(), "last", timer))
+	if err := s.SetTimer(t.Context(), "more", timer); !abi.Is(err, abi.Refused) {
+		t.Errorf("too many: %v", err)
+	}
+}

@@ -1,0 +1,104 @@
+package gate_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/policy/gate"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+func open(t *testing.T, dir string) *gate.Outbox {
+	t.Helper()
+	outbox, err := gate.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = outbox.Close() })
+	return outbox
+}
+
+func intent(state abi.State, text string) *gate.Intent {
+	return &gate.Intent{Skill: "s", State: state, Expires: time.Now().Add(time.Hour), Content: gate.Content{Text: text}}
+}
+
+func TestASkillCanParkOnlySoMany(t *testing.T) {
+	outbox := open(t, t.TempDir())
+	for i := range gate.MaxParked {
+		if _, added, err := outbox.Add(t.Context(), intent(abi.StateParked, fmt.Sprint(i)), nil); !added {
+			t.Fatal(i, err)
+		}
+	}
+	if _, _, err := outbox.Add(t.Context(), intent(abi.StateParked, "more"), nil); !abi.Is(err, abi.Refused) {
+		t.Errorf("past the limit: %v", err)
+	}
+	if same, added, err := outbox.Add(t.Context(), intent(abi.StateParked, "7"), nil); added || err != nil || same.Text != "7" {
+		t.Errorf("an identical one: %+v, %v, %v", same, added, err)
+	}
+	other := intent(abi.StateParked, "more")
+	other.Skill = "other"
+	if _, added, err := outbox.Add(t.Context(), other, nil); !added {
+		t.Errorf("another skill: %v", err)
+	}
+}
+
+func TestASendThatNeverLeftCostsNoAllowance(t *testing.T) {
+	outbox, limits := open(t, t.TempDir()), policy.Limits{{Count: 1, Window: time.Hour}}
+	first, _, err := outbox.Add(t.Context(), intent(abi.StateSending, "a"), limits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := outbox.Add(t.Context(), intent(abi.StateSending, "b"), limits); !errors.As(err, new(*gate.OverLimit)) {
+		t.Fatalf("past the limit: %v", err)
+	}
+	if _, err := outbox.Change(t.Context(), first.ID, nil, func(i *gate.Intent) error { i.State = abi.StateCancelled; return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := outbox.Add(t.Context(), intent(abi.StateSending, "b"), limits); err != nil {
+		t.Errorf("after the first was cancelled: %v", err)
+	}
+}
+
+func TestFilesAreBoundedAndStayInTheOutbox(t *testing.T) {
+	dir := t.TempDir()
+	outbox := open(t, dir)
+	add := func(count int, size int64) (*gate.Intent, error) {
+		i := intent(abi.StateParked, fmt.Sprint(count, size))
+		for range count {
+			i.Files = append(i.Files, gate.File{Name: "../../../x", Size: size, Open: func() (io.ReadCloser, error) {
+				return io.NopCloser(strings.NewReader("data")), nil
+			}})
+		}
+		stored, _, err := outbox.Add(t.Context(), i, nil)
+		return stored, err
+	}
+	for count, size := range map[int]int64{gate.MaxFiles + 1: 4, 1: gate.MaxFilesBytes + 1} {
+		if _, err := add(count, size); !abi.Is(err, abi.Refused) {
+			t.Errorf("%d files of %d bytes: %v", count, size, err)
+		}
+	}
+	if left, _ := os.ReadDir(filepath.Join(dir, "files")); len(left) > 0 {
+		t.Errorf("refused files were kept: %v", left)
+	}
+	stored, err := add(gate.MaxFiles, 4)
+	if err != nil || !strings.HasPrefix(stored.Files[0].Path, filepath.Join(dir, "files", stored.ID)) {
+		t.Errorf("%+v, %v", stored, err)
+	}
+}
+
+func TestANewerFormatIsLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := open(t, dir).DB().Exec("PRAGMA user_version=99"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := gate.Open(dir); err == nil || !strings.Contains(err.Error(), "upgrade skillhost") {
+		t.Errorf("got %v", err)
+	}
+}
