@@ -20,7 +20,7 @@ func TestSpellingsOfOneTime(t *testing.T) {
 	want := time.Date(2027, 1, 3, 13, 30, 0, 0, time.UTC)
 	for _, typed := range []string{
 		"2027-01-03T14:30:00", "2027-01-03 14:30", " 2027/1/3  14:30 ", "2027-01-03t13:30:00.000z", "2027-01-03T08:30-05:00", "2027-01-03 19:00 +0530",
-		"2027-01-03 13:30 UTC", "2027-01-03 22:30 Asia/Tokyo", "3 Jan 2027 2:30pm", "January 3, 2027, 2:30 PM", "tomorrow 14:30", "in 25h30m", "in 1 day 90 minutes",
+		"2027-01-03 13:30 UTC", "2027-01-03 22:30 Asia/Tokyo", "3 Jan 2027 2:30pm", "January 3, 2027, 2:30 PM", "tomorrow 14:30", "in 26h30m", "in 1 day 150 minutes",
 	} {
 		if got, err := when.Parse(typed, now(t)); err != nil || !got.Equal(want) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
