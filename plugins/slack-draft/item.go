@@ -58,8 +58,6 @@ const itemColumns = `id, channel, ts, thread_ts AS threadTs, user, text, priorit
 // key names the item's card.
 func (it *item) key() string { return it.Channel + ":" + it.TS }
 
-func (it *item) posted() bool { return it.State == statePosted || it.State == stateUnknown }
-
 func refOf(key string) slack.Message {
 	colon := strings.LastIndexByte(key, ':')
 	return slack.Message{Channel: key[:max(colon, 0)], TS: key[colon+1:]}

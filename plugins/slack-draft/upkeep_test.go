@@ -15,7 +15,7 @@ import (
 
 // TestRetention runs natively, where rows can be given any age.
 func TestRetention(t *testing.T) {
-	daysAgo := func(days time.Duration) time.Time { return time.Now().Add(-days * 24 * time.Hour) }
+	daysAgo := func(days int) time.Time { return time.Now().AddDate(0, 0, -days) }
 	seed := command(sdk.Spec{Name: "seed"}, func(d *desk, _ struct{}) ([][]byte, error) {
 		item := func(ts, state string, updated, wakes time.Time) store.Statement {
 			return store.SQL(`INSERT INTO items (channel, ts, thread_ts, category, priority, rank, state, created, updated, wakes)
