@@ -47,9 +47,10 @@ func (g *Gateway) deliver(ctx context.Context, call *Call, intent *gate.Intent, 
 		if failure != nil {
 			i.Problem = failure.Message
 		}
-		if state == abi.StateParked {
+		switch state {
+		case abi.StateParked:
 			i.Approver = ""
-		} else if state == abi.StateScheduled {
+		case abi.StateScheduled:
 			i.Retry = time.Now().Add(min(max(time.Since(i.NotBefore)/4, time.Second), time.Minute))
 		}
 		return nil

@@ -17,6 +17,8 @@ import (
 	"github.com/skillhost/skillhost/sdk/internal/describe"
 )
 
+func export(*Skill) {}
+
 // Main builds the skill's Wasm module, with its manifest, when the package is
 // run natively: "go run . [-o FILE]".
 func (s *Skill) Main() {

@@ -60,15 +60,12 @@ type command struct {
 	run func(c *Call, args any) (any, error)
 }
 
-// exported is the skill that the module's one export serves.
-var exported *Skill
-
 // New makes the module's skill. Call it in a package-level variable, since
 // main does not run inside the host.
 func New(info Info, features ...Feature) *Skill {
 	s := &Skill{info: info}
 	Group(features...)(s)
-	exported = s
+	export(s)
 	return s
 }
 

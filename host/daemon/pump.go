@@ -2,7 +2,7 @@ package daemon
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
@@ -15,28 +15,25 @@ import (
 // afterFault is the pause before a store that failed, perhaps on a full disk, is tried again.
 const afterFault = time.Second
 
-// lane is the queue of one handler. Lanes never wait for each other.
-type lane struct{ skill, event string }
-
 // job is a batch that a skill is handling.
 type job struct {
-	lane
-	ids []int64
-	err error
+	lane spool.Lane
+	ids  []int64
+	err  error
 }
 
 type pump struct {
 	*daemon
-	running  map[lane][]*job
+	running  map[spool.Lane][]*job
 	finished chan *job
 	// planned holds the cron schedule for which each lane's next event is in the spool.
-	planned map[lane]string
+	planned map[spool.Lane]string
 	count   int
 }
 
-// pump hands spooled events to skills.
+// pump hands spooled events to skills. Each handler has its own lane, and none waits for another.
 func (d *daemon) pump(ctx context.Context) {
-	p := &pump{daemon: d, running: map[lane][]*job{}, finished: make(chan *job), planned: map[lane]string{}}
+	p := &pump{daemon: d, running: map[spool.Lane][]*job{}, finished: make(chan *job), planned: map[spool.Lane]string{}}
 	work, cancel := lingering(ctx)
 	defer cancel()
 	var takeFault, handleFault complaint
@@ -72,29 +69,34 @@ func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
 	skills, _ := p.host.Skills()
 	for _, s := range skills {
 		for _, handler := range s.Manifest.Handlers {
-			due, laneErr := p.fill(ctx, s, handler)
-			if next = earlier(next, due); laneErr != nil {
-				err = fmt.Errorf("%s %s: %w", s.Name, handler.Event, laneErr)
+			if l := (spool.Lane{Skill: s.Name, Type: handler.Event}); handler.Schedule != p.planned[l] && len(p.running[l]) == 0 {
+				err = errors.Join(err, p.plan(ctx, l, handler.Schedule))
 			}
 		}
 	}
-	return next, err
-}
-
-func (p *pump) fill(ctx context.Context, s *skill.Skill, handler abi.Handler) (time.Time, error) {
-	l := lane{s.Name, handler.Event}
-	if handler.Schedule != "" && p.planned[l] != handler.Schedule && len(p.running[l]) == 0 {
-		p.planned[l] = handler.Schedule
-		if err := p.plan(ctx, l, handler.Schedule); err != nil {
-			return time.Time{}, err
+	earliest, readErr := p.spool.Earliest(ctx)
+	for _, s := range skills {
+		for _, handler := range s.Manifest.Handlers {
+			l := spool.Lane{Skill: s.Name, Type: handler.Event}
+			due, waiting := earliest[l]
+			if waiting && !due.After(time.Now()) {
+				var fillErr error
+				due, fillErr = p.fill(ctx, l, s, handler)
+				err = errors.Join(err, fillErr)
+			}
+			next = earlier(next, due)
 		}
 	}
+	return next, errors.Join(err, readErr)
+}
+
+func (p *pump) fill(ctx context.Context, l spool.Lane, s *skill.Skill, handler abi.Handler) (time.Time, error) {
 	for len(p.running[l]) < max(handler.Parallel, 1) {
 		var busy []int64
 		for _, j := range p.running[l] {
 			busy = append(busy, j.ids...)
 		}
-		batch, next, err := p.spool.Take(ctx, l.skill, l.event, max(handler.Batch, 1), busy)
+		batch, next, err := p.spool.Take(ctx, l.Skill, l.Type, max(handler.Batch, 1), busy)
 		if len(batch) == 0 || err != nil {
 			return next, err
 		}
@@ -115,16 +117,16 @@ func (p *pump) fill(ctx context.Context, s *skill.Skill, handler abi.Handler) (t
 }
 
 // plan spools a cron handler's next event. One that fell due while no daemon ran is handled once, late.
-func (p *pump) plan(ctx context.Context, l lane, schedule string) error {
+func (p *pump) plan(ctx context.Context, l spool.Lane, schedule string) error {
 	next, err := policy.NextRun(schedule, time.Now())
 	if err != nil {
 		return err
 	}
 	err = p.spool.KeepSchedule(ctx, schedule, spool.Entry{
-		Event: abi.Event{Time: next, Service: abi.HostService, Data: []byte("{}")}, Skill: l.skill, Type: l.event, Ceiling: abi.Send,
+		Event: abi.Event{Time: next, Service: abi.HostService, Data: []byte("{}")}, Skill: l.Skill, Type: l.Type, Ceiling: abi.Send,
 	})
-	if err != nil {
-		delete(p.planned, l)
+	if err == nil {
+		p.planned[l] = schedule
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"math"
 	"time"
 
@@ -50,6 +51,27 @@ func (s *Spool) Take(ctx context.Context, skill, eventType string, most int, bus
 		batch, size = append(batch, e), size+len(e.Data)
 	}
 	return batch, next, rows.Err()
+}
+
+// Lane names the queue of one handler.
+type Lane struct{ Skill, Type string }
+
+// Earliest returns when the first event of each queue that is not empty is due.
+// It hops from queue to queue in the index, so a backlog costs nothing.
+func (s *Spool) Earliest(ctx context.Context) (map[Lane]time.Time, error) {
+	earliest := map[Lane]time.Time{}
+	for lane := (Lane{}); ; {
+		var due int64
+		err := s.nextLane.QueryRowContext(ctx, lane.Skill, lane.Type+"\x01").Scan(&lane.Skill, &lane.Type, &due)
+		if errors.Is(err, sql.ErrNoRows) {
+			return earliest, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if due != setAside {
+			earliest[lane] = time.UnixMilli(due)
+		}
+	}
 }
 
 // Done erases handled events.

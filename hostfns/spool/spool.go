@@ -50,7 +50,8 @@ type Entry struct {
 
 // Spool is the store of waiting events. Any number of processes may have it open.
 type Spool struct {
-	db *sql.DB
+	db       *sql.DB
+	nextLane *sql.Stmt
 	// Beacon signals when this process adds an event.
 	beacon.Beacon
 }
@@ -61,11 +62,15 @@ func Open(dir string) (*Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Spool{db: db}, nil
+	nextLane, err := db.Prepare(`SELECT skill, type, due FROM events WHERE (skill, type) >= (?, ?) ORDER BY skill, type, due LIMIT 1`)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Spool{db: db, nextLane: nextLane}, nil
 }
 
 // Close releases the spool.
-func (s *Spool) Close() error { return s.db.Close() }
+func (s *Spool) Close() error { return errors.Join(s.nextLane.Close(), s.db.Close()) }
 
 // DB is the database, for scrubbing it and noticing other processes' changes.
 func (s *Spool) DB() *sql.DB { return s.db }

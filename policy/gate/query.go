@@ -37,7 +37,7 @@ func (o *Outbox) Pending(ctx context.Context) ([]*Intent, error) {
 
 // Due lists the intents in a waiting state whose time has come: to expire if parked, to leave if scheduled.
 func (o *Outbox) Due(ctx context.Context, state abi.State) ([]*Intent, error) {
-	return o.query(ctx, o.db, `phase = 0 AND state = ? AND wake <= ? ORDER BY wake, rowid`, state, time.Now().UnixMilli())
+	return o.query(ctx, o.db, `phase = 0 AND +state = ? AND wake <= ? ORDER BY wake, rowid`, state, time.Now().UnixMilli())
 }
 
 // Untold lists the intents whose skills have not been told that they ended, more than grace ago.
