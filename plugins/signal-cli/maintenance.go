@@ -97,35 +97,3 @@ func clearLocalStore(c *sdk.Call, args struct {
 	}
 	return Erased{deleted, "cleared"}, err
 }
-
-// erase deletes the messages and the finished jobs that meet two conditions on
-// arg. It goes in steps, between which arriving messages can be stored.
-func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err error) {
-	db := store.Use(c)
-	open := ` AND ` + mayRead("+chat")
-	step := `(SELECT id FROM messages WHERE ` + messages + open + ` ORDER BY id LIMIT 500)`
-	for {
-		answers, err := db.Batch(
-			// What its author deleted must stay so, should an import bring the message back.
-			store.SQL(`DELETE FROM marks WHERE kind NOT IN ('delete', 'admin') AND message IN `+step, arg),
-			store.SQL(`DELETE FROM messages WHERE id IN `+step, arg),
-		)
-		if err != nil {
-			return deleted, err
-		}
-		result, err := sdk.Raw[store.Result](answers[1]).Decode()
-		if err != nil {
-			return deleted, err
-		}
-		if result.Changes == 0 {
-			break
-		}
-		if deleted += result.Changes; deleted%20_000 == 0 {
-			c.Progressf("deleted %d messages", deleted)
-		}
-	}
-	if _, err := db.Exec(`DELETE FROM jobs WHERE NOT `+openJob+` AND `+jobs+open, arg); err != nil {
-		return deleted, err
-	}
-	return deleted, removeOrphanedFiles(c)
-}

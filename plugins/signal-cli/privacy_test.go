@@ -44,6 +44,20 @@ func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
 	r.tool("get_attachment", "f1.txt").Expect(2, "no stored message")
 }
 
+func TestManyDeletedMessagesLeaveTheDisk(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.push(data(bob, at(0), says("kept zqlater")))
+	for i := 1; i <= eraseStep+100; i++ {
+		r.push(data(alice, at(i), says("word "+strconv.Itoa(i)+"zqbulk")))
+	}
+	r.receive()
+	equal(t, "deleted", result[Erased](r, "delete_local_messages", "Alice", "--yes").Deleted, eraseStep+100)
+	equal(t, "files with the text", quote(r.FilesHolding("zqbulk")), "null")
+	equal(t, "found", bodies(result[Messages](r, "search_messages", "kept")), "kept zqlater")
+	r.receive(data(bob, at(1), deletes(at(0))))
+	equal(t, "files with the text of a later delete", quote(r.FilesHolding("qlater")), "null")
+}
+
 func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.tool("list_conversations").Expect(0, "No message has come", "host start")

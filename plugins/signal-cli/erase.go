@@ -1,0 +1,93 @@
+package main
+
+import (
+	"strconv"
+
+	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/store"
+)
+
+// SQLite keeps what one statement frees in memory, which these two bound.
+const (
+	// eraseStep is how many messages one statement deletes.
+	eraseStep = 500
+	// eraseRound is how many messages one rewrite of the index drops, unless as many stay.
+	eraseRound = 50_000
+)
+
+// erase deletes the messages and the finished jobs that meet two conditions on arg: all of them, or none.
+func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err error) {
+	db := store.Use(c)
+	open := ` AND ` + mayRead("+chat")
+	doomed := `FROM messages WHERE ` + messages + open
+	err = db.Transaction(func() error {
+		total, err := store.Value[int64](db, `SELECT sum(messages) FROM chats`)
+		if err != nil {
+			return err
+		}
+		if deleted, err = store.Value[int64](db, `SELECT count(*) `+doomed, arg); err != nil {
+			return err
+		}
+		if _, err := db.Exec(`DELETE FROM jobs WHERE NOT `+openJob+` AND `+jobs+open, arg); err != nil {
+			return err
+		}
+		// Taking one message's words out of the index costs as much as rewriting a hundred's.
+		if deleted <= max(eraseStep, total/100) {
+			return deleteMessages(db, doomed, arg, deleted)
+		}
+		for done := int64(0); done < deleted; {
+			c.Progressf("deleting: %d of %d messages", done, deleted)
+			round := min(deleted-done, max(eraseRound, (total-done)/2))
+			if err := rewritingIndex(db, func() error { return deleteMessages(db, doomed, arg, round) }); err != nil {
+				return err
+			}
+			done += round
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return deleted, removeOrphanedFiles(c)
+}
+
+// deleteMessages deletes the oldest count of the doomed messages, or up to a step more.
+func deleteMessages(db store.DB, doomed string, arg any, count int64) error {
+	step := `(SELECT id ` + doomed + ` ORDER BY id LIMIT ` + strconv.Itoa(eraseStep) + `)`
+	for done := int64(0); done < count; done += eraseStep {
+		_, err := db.Batch(
+			// What its author deleted must stay so, should an import bring the message back.
+			store.SQL(`DELETE FROM marks WHERE kind NOT IN ('delete', 'admin') AND message IN `+step, arg),
+			store.SQL(`DELETE FROM messages WHERE id IN `+step, arg),
+		)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rewritingIndex lets work only mark words as deleted, and then writes the index anew without them.
+func rewritingIndex(db store.DB, work func() error) error {
+	const command = `INSERT INTO search (search, rank) VALUES (?, ?)`
+	if _, err := db.Exec(command, "secure-delete", 0); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	// A negative count of pages starts a merge of the whole index. One that changes under two rows found nothing left to do.
+	changes := store.SQL(`SELECT total_changes()`).As(store.AsValue)
+	for pages := -500; ; pages = 500 {
+		answers, err := db.Batch(changes, store.SQL(command, "merge", pages), changes)
+		if err != nil {
+			return err
+		}
+		before, _ := strconv.Atoi(string(answers[0]))
+		if after, _ := strconv.Atoi(string(answers[2])); after-before < 2 {
+			break
+		}
+	}
+	_, err := db.Exec(command, "secure-delete", 1)
+	return err
+}
