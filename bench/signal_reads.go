@@ -6,7 +6,7 @@ import (
 
 func init() { register("signal-reads", signalReads) }
 
-// signalReads compares each read, over MCP, at two sizes of the store. Filling the larger takes a minute and 400 MB.
+// signalReads compares each read, over MCP, at two sizes of the store. Filling the larger takes a minute and 550 MB.
 func signalReads(b *Bench) error {
 	small, err := timeReads(b, 10_000)
 	if err != nil {

@@ -61,7 +61,7 @@ func Messages(n int) iter.Seq[Message] {
 			for j := range text {
 				text[j] = word(words.Uint64())
 			}
-			if i%max(n/20, 1) == 0 {
+			if (i+1)%max(n/20, 1) == 0 {
 				text[5] = RareWord
 			}
 			if m.Text = strings.Join(text, " "); !yield(m) {
@@ -139,12 +139,13 @@ func Fill(ctx context.Context, root string, n int) (err error) {
 			continue
 		}
 		if err := run(`INSERT INTO messages (id, chat, unread, body)
-			SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM jsonb_each(?)`, rows); err != nil {
+			SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM jsonb_each(?) ORDER BY 1 DESC`, rows); err != nil {
 			return err
 		}
 		rows = rows[:0]
 	}
-	return nil
+	// Every real store has had an edit, and FTS5 reads an index differently after its first erasure.
+	return run(`UPDATE messages SET body = 'edited' WHERE id = (SELECT min(id) FROM messages) AND ? IS NULL`, nil)
 }
 
 // rowOf is the id in the skill's table of parties, where the owner has 1.

@@ -19,9 +19,10 @@ import (
 )
 
 const (
-	maxMemory = 256 << 20
-	maxResult = 32 << 20
-	cacheSize = 128
+	maxMemory  = 256 << 20
+	maxResult  = 32 << 20
+	cacheSize  = 128
+	maxScratch = 256 << 10
 	// lockPatience is longer than any call, whose deadline ends the wait.
 	lockPatience = 24 * time.Hour
 )
@@ -36,6 +37,8 @@ type conn struct {
 	path       string
 	file       os.FileInfo
 	statements map[string]*sqlite3.Stmt
+	// scratch is where answers are built, so that each does not grow a buffer anew.
+	scratch []byte
 	// grant is that of the call being served, for may_read.
 	grant *policy.Skill
 	// trusted is set while the host's own SQL runs, and lifts the authorizer.

@@ -18,6 +18,8 @@ const (
 	scrubPatience = 2 * time.Second
 	// sparePages is how many free pages a database keeps for later rows.
 	sparePages = 1024
+	// vacuumStep is how many pages one transaction gives back, so that writers get a turn.
+	vacuumStep = 2048
 )
 
 // pool holds the connections to one skill's database.
@@ -108,8 +110,11 @@ func (c *conn) emptyLog() error {
 	}
 	defer func() { _ = c.db.BusyTimeout(lockPatience) }()
 	free, err := c.number("PRAGMA freelist_count")
-	if err == nil && free > sparePages {
-		err = c.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", min(free, 16*sparePages)))
+	if free <= sparePages {
+		free = 0
+	}
+	for ; err == nil && free > 0; free -= vacuumStep {
+		err = c.script(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", vacuumStep))
 	}
 	if err == nil {
 		_, _, err = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -88,7 +89,7 @@ func (c *conn) answer(begin string, statements []statement, end string) ([]byte,
 	if err := c.script(begin); err != nil {
 		return nil, err
 	}
-	var out output
+	out := output{buf: c.scratch[:0]}
 	for i, s := range statements {
 		if i > 0 {
 			out.buf = append(out.buf, '\n')
@@ -100,7 +101,11 @@ func (c *conn) answer(begin string, statements []statement, end string) ([]byte,
 	if err := c.script(end); err != nil {
 		return nil, err
 	}
-	return out.buf, nil
+	if cap(out.buf) > maxScratch {
+		return out.buf, nil
+	}
+	c.scratch = out.buf
+	return bytes.Clone(out.buf), nil
 }
 
 func (s *session) begin(ctx context.Context) error {

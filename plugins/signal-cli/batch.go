@@ -136,14 +136,14 @@ func (b *batch) write(db store.DB) (added int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	// The search index takes rows much faster in order.
+	// The search index takes rows much faster newest first.
 	rows := make([]row, len(b.messages))
 	touched := make([]int64, len(b.messages))
 	for i := range b.messages {
 		rows[i] = b.messages[i].row(labels)
 		touched[i] = rows[i].ID
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.ID, a.ID) })
 	if len(rows) > 0 {
 		inserted, err := db.Exec(insertMessages, rows)
 		if err != nil {

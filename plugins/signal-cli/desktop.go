@@ -69,7 +69,7 @@ func syncDesktop(c *sdk.Call, _ struct{}) (Synced, error) {
 	result, err := importDesktop(c, last)
 	synced := Synced{desktopCounts: result, Incremental: last.Newest > 0 && last.Source == result.Source}
 	if synced.Incremental {
-		synced.Since = new(c.Local(time.UnixMilli(last.Newest)).Format("2006-01-02T15:04:05"))
+		synced.Since = new(c.Local(time.UnixMilli(last.Newest)).Format(isoTime))
 	}
 	return synced, err
 }
@@ -204,16 +204,7 @@ func (p desktopPage) addContent(m *message, o object) {
 	for _, attachment := range o.children("attachments") {
 		m.attachments = append(m.attachments, attachmentOf(attachment))
 	}
-	if sticker := o.child("sticker"); sticker != nil {
-		m.extra.Sticker = &Sticker{sticker.text("packId"), int(sticker.number("stickerId"))}
-	}
-	if poll := o.child("poll"); poll != nil {
-		m.extra.Poll = &Poll{Question: poll.text("question"), MultiSelect: poll.flag("allowMultiple")}
-		for _, option := range poll.get("options").Array() {
-			m.extra.Poll.Options = append(m.extra.Poll.Options, option.Str)
-		}
-		m.appendLine(m.extra.Poll.Question)
-	}
+	m.addExtras(o.child("sticker"), o.child("poll"))
 	for _, contact := range o.get("contacts").Array() {
 		m.appendLine("Contact: " + contact.Str)
 	}

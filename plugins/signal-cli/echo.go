@@ -147,7 +147,7 @@ func (e echo) record(c *sdk.Call, to abi.Recipient, sent signalcli.Sent) error {
 	if !to.Group && len(sent.Results) == 1 {
 		chat.UUID = cmp.Or(chat.UUID, sent.Results[0].Address.UUID)
 	}
-	chat.Own = to.ID == signalcli.Self || chat.Number != "" && chat.Number == owner.Number
+	chat.Own = chat.Own || chat.Number != "" && chat.Number == owner.Number
 
 	e.Message, e.Styles = sent.Text, parseStyles(sent.Styles)
 	if !e.SetsTimer {

@@ -51,14 +51,14 @@ func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err erro
 	return deleted, removeOrphanedFiles(c)
 }
 
-// deleteMessages deletes the oldest count of the doomed messages, or up to a step more.
+// deleteMessages deletes the newest count of the doomed messages, or up to a step more.
 func deleteMessages(db store.DB, doomed string, arg any, count int64) error {
-	step := `(SELECT id ` + doomed + ` ORDER BY id LIMIT ` + strconv.Itoa(eraseStep) + `)`
+	step := `SELECT id ` + doomed + ` ORDER BY id DESC LIMIT ` + strconv.Itoa(eraseStep)
 	for done := int64(0); done < count; done += eraseStep {
 		_, err := db.Batch(
 			// What its author deleted must stay so, should an import bring the message back.
-			store.SQL(`DELETE FROM marks WHERE kind NOT IN ('delete', 'admin') AND message IN `+step, arg),
-			store.SQL(`DELETE FROM messages WHERE id IN `+step, arg),
+			store.SQL(`DELETE FROM marks WHERE kind NOT IN ('delete', 'admin') AND message IN (`+step+`)`, arg),
+			store.SQL(`INSERT INTO wastebasket `+step, arg),
 		)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -81,51 +82,52 @@ func withMessages[T any](list []byte, rest any) (sdk.Raw[T], error) {
 	return append(append(result, ','), others[1:]...), nil
 }
 
-// findParty returns the row of the person or group that was typed, or 0 if the store has not met them.
-func findParty(c *sdk.Call, typed string) (int64, error) {
+// storedParty is a row of parties. The zero value is someone whom the store has not met.
+type storedParty struct {
+	ID int64 `json:"id"`
+	// Closed says that the owner's chats list lacks their chat.
+	Closed bool `json:"closed"`
+}
+
+// findParty looks up a person or group as it was typed.
+func findParty(c *sdk.Call, typed string) (storedParty, error) {
 	db := store.Use(c)
+	const parties = `SELECT id, NOT may_read(uuid, number, group_id) AS "closed:bool" FROM parties WHERE `
+	byID := func(a address) (storedParty, error) {
+		found, err := store.Row[storedParty](db, parties+`uuid = lower(?) OR number = ? OR group_id = ? OR id = ? ORDER BY uuid IS NULL`, a.UUID, a.Number, a.Group, a.Own)
+		return valueOf(found), err
+	}
 	typed = strings.TrimSpace(typed)
-	const byID = `SELECT id FROM parties WHERE uuid = lower(?) OR number = ? OR group_id = ? ORDER BY uuid IS NULL`
-	if id, err := store.Value[int64](db, byID, typed, typed, typed); err != nil || id != 0 {
-		return id, err
+	if found, err := byID(address{UUID: typed, Number: typed, Group: typed}); err != nil || found.ID != 0 {
+		return found, err
 	}
 	recipient, resolveErr := signalcli.New(c).Resolve(typed)
-	switch {
-	case resolveErr == nil && recipient.ID == signalcli.Self:
-		return ownerID, nil
-	case resolveErr == nil:
-		a := addressOf(recipient)
-		return store.Value[int64](db, byID, a.UUID, a.Number, a.Group)
-	case string(abi.AsError(resolveErr).Data) == signalcli.Ambiguous:
-		return 0, resolveErr
+	if resolveErr == nil {
+		return byID(addressOf(recipient))
+	}
+	if string(abi.AsError(resolveErr).Data) == signalcli.Ambiguous {
+		return storedParty{}, resolveErr
 	}
 	// The store also knows those who wrote without being contacts, and needs no daemon.
-	named, err := store.Column[int64](db, `
-		SELECT id FROM parties WHERE (fold(label) = fold(?1) OR fold(name) = fold(?1)) AND `+mayRead("id"), typed)
+	named, err := store.Rows[storedParty](db, parties+`fold(?) IN (fold(label), fold(name)) AND `+mayRead("id"), typed)
 	switch {
-	case err != nil:
-		return 0, err
-	case len(named) == 0:
-		return 0, resolveErr
+	case err != nil || len(named) == 0:
+		return storedParty{}, cmp.Or(err, resolveErr)
 	case len(named) > 1:
-		return 0, abi.Errorf(abi.Usage, "%d chats are called %q", len(named), typed).WithHint("give the id that list_conversations shows")
+		return storedParty{}, abi.Errorf(abi.Usage, "%d chats are called %q", len(named), typed).WithHint("give the id that list_conversations shows")
 	default:
 		return named[0], nil
 	}
 }
 
-// findChat is findParty for a chat that the owner lets this skill read.
+// findChat returns the row of a chat that the owner lets this skill read, or 0 if the store has none.
 func findChat(c *sdk.Call, typed string) (int64, error) {
-	id, err := findParty(c, typed)
-	if err != nil || id == 0 {
-		return 0, err
-	}
-	open, err := store.Value[int](store.Use(c), `SELECT may_read(uuid, number, group_id) FROM parties WHERE id = ?`, id)
-	if err == nil && open == 0 {
-		err = abi.Errorf(abi.Refused, "%q is not among the chats that this skill may read", typed).
+	found, err := findParty(c, typed)
+	if found.Closed {
+		return 0, abi.Errorf(abi.Refused, "%q is not among the chats that this skill may read", typed).
 			WithHint("to allow it, add its id to chats under [skills.signal-cli] in skills.toml")
 	}
-	return id, err
+	return found.ID, err
 }
 
 // firstID returns the lowest id of a message sent at or after a time, which the host has made RFC 3339.

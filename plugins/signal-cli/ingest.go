@@ -21,49 +21,6 @@ var ingestFeatures = sdk.OnBatch(signalcli.EnvelopeEvent, sdk.Handling{Effect: s
 		return err
 	})
 
-// object is a JSON object, scanned once. Events are read with gjson because
-// encoding/json is too slow inside Wasm, and fails whole on one odd value.
-type object []member
-
-type member struct {
-	key   string
-	value gjson.Result
-}
-
-func objectOf(value gjson.Result) object {
-	if !value.IsObject() {
-		return nil
-	}
-	o := make(object, 0, 10)
-	value.ForEach(func(key, value gjson.Result) bool {
-		o = append(o, member{key.Str, value})
-		return true
-	})
-	return o
-}
-
-func (o object) get(key string) gjson.Result {
-	for i := range o {
-		if o[i].key == key {
-			return o[i].value
-		}
-	}
-	return gjson.Result{}
-}
-
-func (o object) child(key string) object { return objectOf(o.get(key)) }
-func (o object) text(key string) string  { return o.get(key).Str }
-func (o object) number(key string) int64 { return o.get(key).Int() }
-func (o object) flag(key string) bool    { return o.get(key).Type == gjson.True }
-
-func (o object) children(key string) []object {
-	var all []object
-	for _, item := range o.get(key).Array() {
-		all = append(all, objectOf(item))
-	}
-	return all
-}
-
 // event reads one of signal-cli's events into a batch.
 type event struct {
 	*batch
@@ -252,16 +209,7 @@ func (e *event) message(data object, chat *party) message {
 	if quote := data.child("quote"); quote != nil {
 		m.quote = ref{e.personAt(quote, "author"), quote.number("id")}
 	}
-	if sticker := data.child("sticker"); sticker != nil {
-		m.extra.Sticker = &Sticker{sticker.text("packId"), int(sticker.number("stickerId"))}
-	}
-	if poll := data.child("pollCreate"); poll != nil {
-		m.extra.Poll = &Poll{Question: poll.text("question"), MultiSelect: poll.flag("allowMultiple")}
-		for _, option := range poll.get("options").Array() {
-			m.extra.Poll.Options = append(m.extra.Poll.Options, option.Str)
-		}
-		m.appendLine(m.extra.Poll.Question)
-	}
+	m.addExtras(data.child("sticker"), data.child("pollCreate"))
 	for _, contact := range data.children("contacts") {
 		m.appendLine("Contact: " + describeContact(contact))
 	}
@@ -269,6 +217,20 @@ func (e *event) message(data object, chat *party) message {
 		m.appendLine("Payment: " + payment.text("note"))
 	}
 	return m
+}
+
+// addExtras takes a sticker and a poll, either of which may be nil.
+func (m *message) addExtras(sticker, poll object) {
+	if sticker != nil {
+		m.extra.Sticker = &Sticker{sticker.text("packId"), int(sticker.number("stickerId"))}
+	}
+	if poll != nil {
+		m.extra.Poll = &Poll{Question: poll.text("question"), MultiSelect: poll.flag("allowMultiple")}
+		for _, option := range poll.get("options").Array() {
+			m.extra.Poll.Options = append(m.extra.Poll.Options, option.Str)
+		}
+		m.appendLine(m.extra.Poll.Question)
+	}
 }
 
 func (t *text) appendLine(line string) {

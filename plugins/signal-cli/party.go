@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
+	"github.com/skillhost/skillhost/sdk/signalcli"
 	"github.com/skillhost/skillhost/sdk/store"
 )
 
@@ -25,7 +26,7 @@ func addressOf(r abi.Recipient) address {
 	if r.Group {
 		return address{Group: r.ID}
 	}
-	var a address
+	a := address{Own: r.ID == signalcli.Self}
 	for _, id := range r.IDs() {
 		switch {
 		case id == "":

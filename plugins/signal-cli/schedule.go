@@ -81,7 +81,6 @@ func jobOf(db store.DB, intent abi.Intent) (int64, error) {
 		return id, err
 	}
 	chat := &party{address: addressOf(intent.Recipients[0])}
-	chat.Own = intent.Recipients[0].ID == signalcli.Self
 	if _, err := identify(db, []*party{chat}); err != nil {
 		return 0, err
 	}

@@ -21,6 +21,7 @@ INSERT INTO parties (id) VALUES (1); -- the owner
 CREATE TABLE messages (
 	id          INTEGER PRIMARY KEY,
 	author      INTEGER AS (id & 1048575),
+	age         INTEGER AS (0x7FFFFFFFFFFFFFFF - id),
 	chat        INTEGER NOT NULL,
 	unread      INTEGER NOT NULL,
 	-- marked is set once the message has rows in marks.
@@ -45,7 +46,15 @@ CREATE INDEX messages_unread ON messages (id) WHERE unread;
 CREATE INDEX messages_expiring ON messages (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX messages_mentioning ON messages (id) WHERE source IS NOT NULL;
 
-CREATE VIRTUAL TABLE search USING fts5 (body, author, content=messages, content_rowid=id, columnsize=0, tokenize=words);
+-- The index numbers messages backwards, by age: once FTS5 has erased anything, it
+-- reads a word's whole list to find its end. It is fastest given the newest first.
+CREATE VIRTUAL TABLE search USING fts5 (body, author, content='', columnsize=0, tokenize=words);
+
+-- Inserting ids here deletes those messages in the order given, which DELETE cannot.
+CREATE VIEW wastebasket AS SELECT 0 AS id WHERE false;
+CREATE TRIGGER thrown_away INSTEAD OF INSERT ON wastebasket BEGIN
+	DELETE FROM messages WHERE id = new.id;
+END;
 
 -- chats keeps the totals that would otherwise take a scan.
 CREATE TABLE chats (
@@ -96,13 +105,13 @@ CREATE TABLE jobs (
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
-	INSERT INTO search (rowid, body, author) VALUES (new.id, new.body, new.author);
+	INSERT INTO search (rowid, body, author) VALUES (new.age, new.body, new.author);
 	INSERT INTO chats VALUES (new.chat, 1, new.unread, new.id)
 	ON CONFLICT DO UPDATE SET messages = messages + 1, unread = unread + new.unread, last = max(last, new.id);
 END;
 
 CREATE TRIGGER message_removed AFTER DELETE ON messages BEGIN
-	INSERT INTO search (search, rowid, body, author) VALUES ('delete', old.id, old.body, old.author);
+	INSERT INTO search (search, rowid, body, author) VALUES ('delete', old.age, old.body, old.author);
 	UPDATE chats SET messages = messages - 1, unread = unread - old.unread,
 		last = iif(last = old.id, coalesce((SELECT max(id) FROM messages WHERE chat = old.chat), 0), last)
 	WHERE id = old.chat;
@@ -110,8 +119,8 @@ CREATE TRIGGER message_removed AFTER DELETE ON messages BEGIN
 END;
 
 CREATE TRIGGER text_changed AFTER UPDATE OF body ON messages WHEN new.body != old.body BEGIN
-	INSERT INTO search (search, rowid, body, author) VALUES ('delete', old.id, old.body, old.author);
-	INSERT INTO search (rowid, body, author) VALUES (new.id, new.body, new.author);
+	INSERT INTO search (search, rowid, body, author) VALUES ('delete', old.age, old.body, old.author);
+	INSERT INTO search (rowid, body, author) VALUES (new.age, new.body, new.author);
 END;
 
 CREATE TRIGGER unread_changed AFTER UPDATE OF unread ON messages WHEN new.unread != old.unread BEGIN

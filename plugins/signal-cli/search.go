@@ -41,29 +41,23 @@ func (matches Matches) Text() string {
 	return messages.Text()
 }
 
-// searchPlan splits a query into what the index can find, and marks such as ":)" that it cannot.
-type searchPlan struct {
-	Match string   `json:"match"`
-	Marks []string `json:"marks"`
-}
+// The parts of a search, whose arguments are the words, the sender, the limit, the offset and as_of.
+const (
+	// indexQuery is NULL if the index can find none of the words. One that is someone's number or UUID also matches what they sent.
+	indexQuery = `(SELECT group_concat('(body:' || match_words(value) ||
+		coalesce((SELECT ' OR author:' || id FROM parties WHERE number = value OR uuid = value), '') || ')', ' AND ') FROM json_each(?1))`
+	// unindexedWords are marks such as ":)".
+	unindexedWords = `SELECT 1 FROM json_each(?1) WHERE match_words(value) IS NULL`
 
-func planSearch(c *sdk.Call, args searchArgs) (*searchPlan, error) {
+	fromIndex = `SELECT x.id FROM search s CROSS JOIN messages x ON x.id = 0x7FFFFFFFFFFFFFFF - s.rowid
+		WHERE search MATCH coalesce(` + indexQuery + ` || iif(?2, ' AND author:' || ?2, ''), '""')`
+	fromAll = `SELECT x.id FROM messages x WHERE ?2 IN (0, x.author)`
+)
+
+func searchMessages(c *sdk.Call, args searchArgs) (sdk.Raw[Matches], error) {
 	words := strings.Fields(args.Query)
 	if len(words) == 0 || len(words) > maxSearchWords {
 		return nil, abi.Errorf(abi.Usage, "the query has %d words", len(words)).WithHint("give 1 to %d words to find", maxSearchWords)
-	}
-	// A word that is someone's number or UUID also matches what they sent.
-	return store.Row[searchPlan](store.Use(c), `
-		SELECT group_concat('(body:' || match_words(value) ||
-			coalesce((SELECT ' OR author:' || id FROM parties WHERE number = value OR uuid = value), '') || ')', ' AND ') AS match,
-			json_group_array(value) FILTER (WHERE match_words(value) IS NULL) AS "marks:json"
-		FROM json_each(?)`, words)
-}
-
-func searchMessages(c *sdk.Call, args searchArgs) (sdk.Raw[Matches], error) {
-	plan, err := planSearch(c, args)
-	if err != nil {
-		return nil, err
 	}
 	age, err := freshness(c)
 	if err != nil {
@@ -71,18 +65,20 @@ func searchMessages(c *sdk.Call, args searchArgs) (sdk.Raw[Matches], error) {
 	}
 	var sender int64
 	if args.Sender != "" {
-		if sender, err = findParty(c, args.Sender); err != nil || sender == 0 {
+		found, err := findParty(c, args.Sender)
+		if sender = found.ID; err != nil || sender == 0 {
 			return sdk.Raw[Matches]("[]"), err
 		}
 	}
-	candidates := `SELECT s.rowid FROM search s CROSS JOIN messages x ON x.id = s.rowid WHERE search MATCH ?1 || iif(?2, ' AND author:' || ?2, '')`
-	if plan.Match == "" {
-		candidates = `SELECT x.id FROM messages x WHERE ?2 IN (0, x.author)`
+	matches := func(candidates, newestFirst string) store.Statement {
+		return store.SQL(`SELECT `+messageColumns+`, ?5 AS "as_of?"`+messageTables+`WHERE m.id IN (`+candidates+`
+			AND (NOT EXISTS (`+unindexedWords+`) OR NOT EXISTS (`+unindexedWords+` AND NOT instr(x.body, value))) AND `+mayRead("+x.chat")+`
+			ORDER BY `+newestFirst+` LIMIT ?3 OFFSET ?4) ORDER BY m.id DESC`, words, sender, args.Limit, args.Offset, orNull(age.AsOf)).As(store.AsRows)
 	}
-	answers, err := readHistory(c, store.SQL(`SELECT `+messageColumns+`, ?6 AS "as_of?"`+messageTables+`WHERE m.id IN (`+candidates+`
-		AND (?3 IS '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?3) WHERE NOT instr(x.body, value))) AND `+mayRead("+x.chat")+`
-		ORDER BY 1 DESC LIMIT ?4 OFFSET ?5) ORDER BY m.id DESC`,
-		plan.Match, sender, plan.Marks, args.Limit, args.Offset, orNull(age.AsOf)).As(store.AsRows))
+	answers, err := readHistory(c, matches(fromIndex, "s.rowid"), store.SQL(`SELECT `+indexQuery, words).As(store.AsValue))
+	if err == nil && string(answers[1]) == "null" {
+		answers, err = readHistory(c, matches(fromAll, "x.id DESC"))
+	}
 	if err != nil {
 		return nil, err
 	}

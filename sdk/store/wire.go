@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -67,12 +68,12 @@ func (s Statement) As(shape Shape) Statement {
 
 // encode writes [{"sql", "shape", "args"}] by hand, since json.Marshal would scan JSON arguments.
 func encode(statements []Statement) ([]byte, error) {
-	body := append(make([]byte, 0, 1024), '[')
+	body := append(make([]byte, 0, 4096), '[')
 	for i, s := range statements {
 		if i > 0 {
 			body = append(body, ',')
 		}
-		sql, err := json.Marshal(s.SQL)
+		sql, err := quoted(s.SQL)
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +90,26 @@ func encode(statements []Statement) ([]byte, error) {
 		body = append(body, "]}"...)
 	}
 	return append(body, ']'), nil
+}
+
+// quotedSQL remembers statements as JSON, since encoding a long one costs more in Wasm than running it.
+var quotedSQL = struct {
+	sync.Mutex
+	byText map[string][]byte
+}{byText: map[string][]byte{}}
+
+func quoted(sql string) (encoded []byte, err error) {
+	const most = 128
+	quotedSQL.Lock()
+	defer quotedSQL.Unlock()
+	if encoded = quotedSQL.byText[sql]; encoded == nil {
+		if len(quotedSQL.byText) == most {
+			clear(quotedSQL.byText)
+		}
+		encoded, err = json.Marshal(sql)
+		quotedSQL.byText[sql] = encoded
+	}
+	return encoded, err
 }
 
 func appendArg(body []byte, arg any) ([]byte, error) {
