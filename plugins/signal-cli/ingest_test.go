@@ -189,3 +189,12 @@ func TestPagingAndUnread(t *testing.T) {
 	equal(t, "the rest", fmt.Sprint(bodies(unread.Messages), unread.HasMore), "1|5false")
 	equal(t, "unread", call[Stats](n, "store_stats", `{}`).UnreadMessages, 0)
 }
+
+func TestAPinLastsItsDuration(t *testing.T) {
+	n := newNative(t)
+	const day = `,"pinDurationSeconds":86400`
+	n.receive(data(alice, at(1), says("a")), data(alice, at(2), says("b")),
+		data(alice, at(3), aimed("pinMessage", alice, at(1), day)), data(alice, time.Now().UnixMilli(), aimed("pinMessage", alice, at(2), day)))
+	all := n.all()
+	equal(t, "pinned long ago, and just now", [2]bool{all[0].Pinned, all[1].Pinned}, [2]bool{false, true})
+}
