@@ -95,11 +95,11 @@ func typedID(typed string) int64 {
 // insert adds the item unless its message has one.
 func (it *item) insert() store.Statement {
 	return store.SQL(`INSERT INTO items (channel, ts, thread_ts, user, text, summary, category, priority, rank, reasons,
-			state, event, held, untold, created, updated)
-		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, ''), ?13 != '', ?14, ?14
+			state, event, held, untold, created, updated, permalink)
+		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, ''), ?13 != '', ?14, ?14, ?15
 		WHERE NOT EXISTS (SELECT 1 FROM items WHERE channel = ?1 AND ts = ?2)`,
 		it.Channel, it.TS, it.Thread(), it.User, it.Text, text.Line(slack.Unescape(it.Text), summaryChars),
-		it.Category, it.Priority, it.Priority.Rank(), it.Reasons, it.State, it.Event, it.Held, time.Now())
+		it.Category, it.Priority, it.Priority.Rank(), it.Reasons, it.State, it.Event, it.Held, time.Now(), linkTo("", it.Message))
 }
 
 // advance starts a new round of an item that is not posted, which voids any

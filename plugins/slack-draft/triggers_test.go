@@ -88,6 +88,7 @@ func TestBudgetsAndTheDigest(t *testing.T) {
 	if items := o.inbox(); items[0].Priority != "critical" || items[5].Category != categoryFYI || len(o.inputs()) != 3 {
 		t.Errorf("%d runs, and the inbox is %+v", len(o.inputs()), items)
 	}
+	o.await("held items get their names", func() bool { return o.inbox()[5].origin() == "Alex Kim in #general" })
 	for _, text := range held {
 		contains(t, "the digest", o.told(text), "without a card", "/archives/")
 	}
