@@ -20,7 +20,9 @@ import (
 
 const (
 	// maxTextBytes is Signal's limit, less the space that can follow the text.
-	maxTextBytes   = 64<<10 - 1
+	maxTextBytes = 64<<10 - 1
+	// maxLines keeps the app from freezing: the browser lays the editor out again for each line.
+	maxLines       = 1000
 	maxFiles       = 32
 	maxFileBytes   = 100 << 20
 	filePartBytes  = 1 << 20
@@ -53,6 +55,8 @@ func (v *visit) checkMessage(message wire.Message) (outgoing, error) {
 		return out, abi.Errorf(abi.Usage, "the message is empty").WithHint("give some text, or a file")
 	case len(out.Text) > maxTextBytes:
 		return out, abi.Errorf(abi.Usage, "the text has %d bytes, and Signal takes %d", len(out.Text), maxTextBytes).WithHint("split it, or attach it as a file")
+	case strings.Count(out.Text, "\n") >= maxLines:
+		return out, abi.Errorf(abi.Usage, "the text has more than %d lines", maxLines).WithHint("split it, or attach it as a file")
 	case strings.ContainsFunc(out.Text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
 		return out, abi.Errorf(abi.Usage, "the text has a control character, which cannot be typed").WithHint("remove it; text from a file must be UTF-8")
 	case len(message.Files) > maxFiles:

@@ -16,7 +16,7 @@ const defaultLimit = 20
 
 var readFeatures = sdk.Group(
 	sdk.Command(sdk.Spec{Name: "open", Effect: sdk.Read, Summary: "Open a chat in Signal Desktop, and leave it open"}, open),
-	sdk.Command(sdk.Spec{Name: "read", Effect: sdk.Read, Summary: "Show a chat's newest messages, without marking them as read"}, read),
+	sdk.Command(sdk.Spec{Name: "read", Effect: sdk.Read, Long: true, Summary: "Show a chat's newest messages, without marking them as read"}, read),
 )
 
 type openArgs struct {

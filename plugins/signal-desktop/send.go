@@ -8,7 +8,7 @@ import (
 	"github.com/skillhost/skillhost/sdk/files"
 )
 
-var sendFeatures = sdk.Command(sdk.Spec{Name: "send", Effect: sdk.Send, Summary: "Send a message, or leave it as a draft",
+var sendFeatures = sdk.Command(sdk.Spec{Name: "send", Effect: sdk.Send, Long: true, Summary: "Send a message, or leave it as a draft",
 	Description: "Until the message is approved, nothing is typed. A draft, reply, file or edit of your own in that chat stops the command."}, send)
 
 type sendArgs struct {

@@ -49,7 +49,8 @@ func TestParkedSendGoesOutOnApproval(t *testing.T) {
 func TestTextArrivesAsTyped(t *testing.T) {
 	r := setUp(t, "", desktop.OpenChat(desktop.BookClub), desktop.LargeComposer(true))
 	longest := strings.Repeat("long text ", 6553) + "ends."
-	want := []string{"nice :smi", "ok :-)", "so :smile:", "ask @al", "a\n\n  b\tc  d 👨‍👩‍👧 <b>&amp; שלום", "same", "same", longest}
+	mostLines := strings.Repeat("line\n", 999) + "end"
+	want := []string{"nice :smi", "ok :-)", "so :smile:", "ask @al", "a\n\n  b\tc  d 👨‍👩‍👧 <b>&amp; שלום", "same", "same", longest, mostLines}
 	for _, text := range want {
 		r.run("send", desktop.BookClub, text, "--yes").Expect(0, "Sent to Book Club")
 	}
@@ -58,6 +59,7 @@ func TestTextArrivesAsTyped(t *testing.T) {
 	equal(t, "sends", r.sentTexts(), append(want, "one\ntwo"))
 
 	r.run("send", "bob", longest+"!", "--yes").Expect(2, "65535")
+	r.run("send", "bob", mostLines+"\nmore", "--yes").Expect(2, "1000 lines")
 	r.run("send", "bob", " ", "--yes").Expect(2, "empty")
 	r.run("send", "bob", "a\x1bb", "--yes").Expect(2, "control character")
 }
