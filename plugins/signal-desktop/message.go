@@ -231,9 +231,10 @@ func lastNumber(text string) int {
 
 // lines describes a message for people. The first line says who and when.
 func (m message) lines() []string {
-	if m.Kind == "notice" {
+	switch m.Kind {
+	case "notice":
 		return []string{"-- " + oneLine(m.Text)}
-	} else if m.Kind == "other" {
+	case "other":
 		return []string{"-- (an item that is not a message)"}
 	}
 	notes := flagged(flag{m.Edited, "edited"}, flag{m.Disappearing, "disappearing"}, flag{m.Truncated, "cut short"},
