@@ -20,15 +20,22 @@ type layer struct {
 	// meta notes which keys were taken. Looking around goes through scout, which keeps its own notes.
 	meta, scout toml.MetaData
 	root        table
-	// known lists the keys that each block takes, to name the nearest key to a typo.
-	known map[string][]string
+	// tables holds each table on the way to a key. Decoding [skills] anew for each skill would be quadratic.
+	tables map[string]table
+	// targets lists what each block was decoded into, to name the nearest key to a typo.
+	targets []target
+}
+
+type target struct {
+	block toml.Key
+	into  reflect.Type
 }
 
 func parseLayer(text string) (*layer, error) {
-	l := &layer{known: map[string][]string{}}
+	l := &layer{tables: map[string]table{}}
 	var err error
 	if l.meta, err = toml.Decode(text, &l.root); err == nil {
-		l.scout, err = toml.Decode(text, new(table))
+		l.scout, err = toml.Decode("", new(table)) // a value carries its own data, so blank notes do
 	}
 	return l, tidy(err)
 }
@@ -36,25 +43,39 @@ func parseLayer(text string) (*layer, error) {
 // at returns the value under a key, if the file has one.
 func (l *layer) at(key ...string) (toml.Primitive, bool) {
 	value, ok := l.root[key[0]]
-	for _, name := range key[1:] {
-		var inner table
-		if !ok || l.scout.PrimitiveDecode(value, &inner) != nil {
-			return value, false
+	for depth, name := range key[1:] {
+		if !ok {
+			break
+		}
+		path := strings.Join(key[:depth+1], "\n")
+		inner, decoded := l.tables[path]
+		if !decoded {
+			_ = l.scout.PrimitiveDecode(value, &inner) // what is no table holds no keys
+			l.tables[path] = inner
 		}
 		value, ok = inner[name]
 	}
 	return value, ok
 }
 
-// decode lays the value under a key over target.
-func (l *layer) decode(target any, key ...string) error {
+// decode lays the value under a key over what into holds.
+func (l *layer) decode(into any, key ...string) error {
 	value, ok := l.at(key...)
 	if !ok {
 		return nil
 	}
-	block := toml.Key(key).String()
-	l.known[block] = append(l.known[block], keysOf(reflect.TypeOf(target))...)
-	return tidy(l.meta.PrimitiveDecode(value, target))
+	l.targets = append(l.targets, target{key, reflect.TypeOf(into)})
+	return tidy(l.meta.PrimitiveDecode(value, into))
+}
+
+// known lists the keys that a block takes, if it was decoded.
+func (l *layer) known(block toml.Key) (names []string, ok bool) {
+	for _, t := range l.targets {
+		if slices.Equal(t.block, block) {
+			names, ok = append(names, keysOf(t.into)...), true
+		}
+	}
+	return names, ok
 }
 
 // requireTable catches what the decoder would skip without a word: a plain value where a map belongs.
@@ -77,7 +98,7 @@ func (l *layer) unknownKey(top []string) error {
 			continue // the skill's manifest knows these
 		}
 		for depth := len(key) - 1; depth > 0; depth-- {
-			if names, ok := l.known[key[:depth].String()]; ok {
+			if names, ok := l.known(key[:depth]); ok {
 				name := key[len(key)-1]
 				if !slices.Contains(names, key[depth]) {
 					name = key[depth]

@@ -207,16 +207,23 @@ func (all layers) checkSkill(s *Skill) error {
 	case s.StoreMiB < 1 || s.StoreMiB > 1<<20:
 		return fail("store_mib", "needs store_mib from 1 to %d", 1<<20)
 	}
-	targets := all.names("services")
-	for kind := range kinds.All() {
-		targets = append(targets, kind+":*")
-	}
 	for _, target := range slices.Sorted(maps.Keys(s.Grants)) {
-		if !slices.Contains(targets, target) {
+		if slices.ContainsFunc(all, func(l *layer) bool { return l.meta.IsDefined("services", target) }) {
+			continue
+		}
+		if targets := all.grantTargets(); !slices.Contains(targets, target) {
 			return fail("grants", "grants %q, but there is no [services.%s]%s", target, target, nearest.Hint(target, targets))
 		}
 	}
 	return nil
+}
+
+func (all layers) grantTargets() []string {
+	targets := all.names("services")
+	for kind := range kinds.All() {
+		targets = append(targets, kind+":*")
+	}
+	return targets
 }
 
 func (all layers) checkHost(c *Config) error {
