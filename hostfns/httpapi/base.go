@@ -32,8 +32,21 @@ func locate(base *url.URL, given string) (*url.URL, error) {
 	}
 	// The owner's spelling of the server goes out, since letter case can carry text.
 	target.Host, target.Fragment, target.RawFragment = base.Host, "", ""
-	target.RawQuery = strings.ReplaceAll(target.RawQuery, " ", "%20")
+	target.RawQuery = escapeStray(target.RawQuery)
 	return target, nil
+}
+
+// escapeStray encodes the spaces and non-ASCII letters that people leave in a query.
+func escapeStray(query string) string {
+	var out strings.Builder
+	for _, r := range query {
+		if r == ' ' || r > unicode.MaxASCII {
+			out.WriteString(url.PathEscape(string(r)))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // under reports whether target is base or lies below it, however a server reads the path.
