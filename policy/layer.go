@@ -80,6 +80,9 @@ func (l *layer) known(block toml.Key) (names []string, ok bool) {
 
 // requireTable catches what the decoder would skip without a word: a plain value where a map belongs.
 func (l *layer) requireTable(key ...string) error {
+	if !l.meta.IsDefined(key...) {
+		return nil
+	}
 	if kind := l.meta.Type(key...); kind != "" && kind != "Hash" {
 		return l.errorAt(key, "%s must be a table, written like { name = \"value\" }", toml.Key(key))
 	}

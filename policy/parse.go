@@ -145,11 +145,12 @@ func (all layers) addService(c *Config, name string) (check func() error, err er
 func (all layers) addSkill(c *Config, name string) (check func() error, err error) {
 	key := toml.Key{"skills", name}
 	skill := NewSkill(name)
-	var free struct {
-		Config toml.Primitive `toml:"config"`
-	}
+	block := struct {
+		*Skill
+		Settings toml.Primitive `toml:"config"`
+	}{Skill: skill}
 	if err := cmp.Or(all.owners().requireTable("skills", name, "grants"), all.owners().requireTable("skills", name, "config"),
-		all.decode(skill, key...), all.decode(&free, key...)); err != nil {
+		all.decode(&block, key...)); err != nil {
 		return nil, err
 	}
 	// Only the skill knows this shape, so it stays untyped until it meets the manifest's schema.

@@ -34,8 +34,9 @@ type Broken struct {
 }
 
 // Skill returns a skill by name, without compiling it.
-func (h *Host) Skill(name string) (*Skill, error) {
-	config := h.Config()
+func (h *Host) Skill(name string) (*Skill, error) { return h.skillIn(h.Config(), name) }
+
+func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 	h.mu.Lock()
 	skill := h.loaded[strings.ToLower(name)]
 	h.mu.Unlock()
@@ -76,8 +77,9 @@ func (s *Skill) usable() (*Skill, error) {
 
 // Skills returns every enabled skill in order of name, and those that do not load.
 func (h *Host) Skills() (skills []*Skill, broken []Broken) {
-	for _, name := range slices.Sorted(maps.Keys(h.Config().Skills)) {
-		if skill, err := h.Skill(name); err != nil {
+	config := h.Config()
+	for _, name := range slices.Sorted(maps.Keys(config.Skills)) {
+		if skill, err := h.skillIn(config, name); err != nil {
 			broken = append(broken, Broken{name, err})
 		} else {
 			skills = append(skills, skill)
@@ -115,7 +117,9 @@ func usage(err error) error {
 
 func checkConfig(grant *policy.Skill, manifest *abi.Manifest) error {
 	schema := manifest.Config
-	if schema == nil {
+	if schema == nil && string(grant.Config) == "{}" {
+		return nil // the usual case, and parsing a schema is much of the cost of listing a skill
+	} else if schema == nil {
 		schema = json.RawMessage(`{"type":"object","additionalProperties":false}`)
 	}
 	parsed, err := parseSchema(schema)
