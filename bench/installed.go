@@ -40,10 +40,12 @@ func benchInstalled(b *Bench) error {
 	for _, c := range []struct {
 		name string
 		work func(*Home) (time.Duration, error)
+		// slack is zero for no target: a list of more tools is more work.
+		slack float64
 	}{
-		{"host run", func(h *Home) (time.Duration, error) { return measure.Once(h.Work("Hello", "run", "hello0", "greet")) }},
-		{"MCP handshake", func(h *Home) (time.Duration, error) { return handshake(h, false) }},
-		{"MCP handshake and tool list", func(h *Home) (time.Duration, error) { return handshake(h, true) }},
+		{"host run", func(h *Home) (time.Duration, error) { return measure.Once(h.Work("Hello", "run", "hello0", "greet")) }, installedSlack},
+		{"MCP handshake", func(h *Home) (time.Duration, error) { return handshake(h, false) }, installedSlack},
+		{"MCP handshake and tool list", func(h *Home) (time.Duration, error) { return handshake(h, true) }, 0},
 	} {
 		// Taking turns spreads the machine's noise over both.
 		var samples [2]measure.Samples
@@ -55,10 +57,11 @@ func benchInstalled(b *Bench) error {
 			samples[round%2] = append(samples[round%2], took)
 		}
 		base := samples[0].Median()
-		b.Report(Row{
-			Name: fmt.Sprintf("%s, %d skills", c.name, installedMany), Ours: Took(samples[1].Median()),
-			Peer: Took(base), PeerName: "3 skills", Limit: Took(time.Duration(float64(base) * installedSlack)),
-		})
+		row := Row{Name: fmt.Sprintf("%s, %d skills", c.name, installedMany), Ours: Took(samples[1].Median()), Peer: Took(base), PeerName: "3 skills"}
+		if c.slack > 0 {
+			row.Limit = Took(time.Duration(float64(base) * c.slack))
+		}
+		b.Report(row)
 	}
 	return nil
 }

@@ -161,6 +161,14 @@ func TestUpdateGrantsNothingNewUnasked(t *testing.T) {
 	h.Run("run", "weather", "now").Expect(0)
 }
 
+func TestUpdateShowsAWantThatWidensToAKind(t *testing.T) {
+	h := testhost.New(t, "")
+	h.Run("add", h.WriteFile("w.wasm", weather("1", outbox)), "--yes").Expect(0)
+	h.WriteFile("w.wasm", weather("2", abi.Want{Service: "files:*", Level: abi.Read, Reason: "to attach more"}))
+	h.Run("update", "weather", "--yes").Expect(0, "every files service", "Not granted: files:*")
+	expectGrants(t, h, `{"outbox":"read"}`)
+}
+
 func TestUpdateRepinsTheOwnersOwnFile(t *testing.T) {
 	h := testhost.New(t, "")
 	own := testhost.Module{Path: h.WriteFile("w.wasm", weather("1")), SHA256: skill.Digest([]byte(weather("1")))}

@@ -57,11 +57,20 @@ func levelIn(m *abi.Manifest, config *policy.Config, target string) abi.Effect {
 	if service, ok := config.Services[target]; ok {
 		return policy.Wanted(m, service)
 	}
-	var level abi.Effect
-	for _, want := range m.Services {
-		service := config.Services[want.Service]
-		if (want.Service == target || service != nil && service.Kind+":*" == target) && !level.Covers(want.Level) {
-			level = want.Level
+	for _, want := range wants(m) {
+		if want.Service == target {
+			return want.Level
+		}
+	}
+	return ""
+}
+
+// levelUsed is levelIn, but a grant to "KIND:*" also serves wants that name a service of that kind.
+func levelUsed(m *abi.Manifest, config *policy.Config, target string) abi.Effect {
+	level := levelIn(m, config, target)
+	for _, service := range config.Services {
+		if wanted := policy.Wanted(m, service); service.Kind+":*" == target && wanted.Covers(abi.Read) && !level.Covers(wanted) {
+			level = wanted
 		}
 	}
 	return level
@@ -112,7 +121,7 @@ func sameURL(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.Tr
 // apiOffers turns each --http into a grant, of the service with that base URL or of a new one.
 func (j *job) apiOffers(m *abi.Manifest) ([]offer, error) {
 	var offers []offer
-	level := levelIn(m, new(policy.Config), plugin.AnyHTTP)
+	level := levelIn(m, j.host.Config(), plugin.AnyHTTP)
 	for _, address := range j.apis {
 		address = strings.TrimSpace(address)
 		if err := (&kinds.HTTP{URL: address}).Validate(); err != nil {

@@ -145,7 +145,7 @@ func (u *update) narrowedGrants() map[string]abi.Effect {
 	narrowed := map[string]abi.Effect{}
 	config := u.host.Config()
 	for target, level := range u.grant.Grants {
-		wanted := levelIn(u.next.Manifest, config, target)
+		wanted := levelUsed(u.next.Manifest, config, target)
 		// Of a service that is turned off, the kind is not known.
 		if known := config.Services[target] != nil || strings.HasSuffix(target, ":*"); known && abi.Effect(level).Grantable() && !wanted.Covers(abi.Effect(level)) {
 			narrowed[target] = wanted
