@@ -42,11 +42,11 @@ func parseLayer(text string) (*layer, error) {
 
 // at returns the value under a key, if the file has one.
 func (l *layer) at(key ...string) (toml.Primitive, bool) {
+	if !l.meta.IsDefined(key...) {
+		return toml.Primitive{}, false
+	}
 	value, ok := l.root[key[0]]
 	for depth, name := range key[1:] {
-		if !ok {
-			break
-		}
 		path := strings.Join(key[:depth+1], "\n")
 		inner, decoded := l.tables[path]
 		if !decoded {

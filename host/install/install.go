@@ -90,7 +90,7 @@ func (j *job) ask(ctx context.Context, question string) (bool, error) {
 // copyPath is where the host keeps a module. Each version has its own name, so
 // the config never points at bytes that it does not pin.
 func (j *job) copyPath(name, digest string) string {
-	return filepath.Join(j.host.ModuleDir(name), digest+".wasm")
+	return filepath.Join(j.host.ModuleDir(name), digest[:24]+".wasm")
 }
 
 // keep stores the host's copy, and returns its path as skills.toml spells it.
