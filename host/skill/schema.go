@@ -22,7 +22,7 @@ type Schema struct {
 
 func parseSchema(data json.RawMessage) (*Schema, error) {
 	s := &Schema{Schema: new(jsonschema.Schema)}
-	err := json.Unmarshal(data, s.Schema)
+	err := decodeSchema(data, s.Schema)
 	if err == nil {
 		s.resolved, err = s.Resolve(nil)
 	}
