@@ -23,6 +23,8 @@ type configFile struct {
 	seen    fs.FileInfo
 	config  *policy.Config
 	problem error
+	// written says that config came from a file with something in it.
+	written bool
 }
 
 // current returns the newest valid config, and what is wrong with the file now.
@@ -33,15 +35,20 @@ func (f *configFile) current() (*policy.Config, error) {
 	if f.config != nil && sameFile(f.seen, info) {
 		return f.config, f.problem
 	}
-	// An editor may remove or empty the file for a moment while it saves. The
-	// defaults can grant more than the owner does, so they must not slip in.
-	if f.config != nil && (info == nil || info.Size() == 0 && f.seen != nil) {
-		f.seen, f.problem = info, abi.Errorf(abi.Usage, "%s is gone or empty", f.path).WithHint("restore it, or restart to use the defaults")
+	f.seen = info
+	var text string
+	if text, f.problem = f.read(); f.problem != nil {
 		return f.config, f.problem
 	}
-	config, err := f.read()
-	if f.seen, f.problem = info, err; err == nil {
-		f.config = config
+	// An editor may remove or empty the file for a moment while it saves. The
+	// defaults can grant more than the owner does, so they must not slip in.
+	if text == "" && f.written {
+		f.problem = abi.Errorf(abi.Usage, "%s is gone or empty", f.path).WithHint("restore it, or restart to use the defaults")
+		return f.config, f.problem
+	}
+	config, err := ParseConfig(f.path, text)
+	if f.problem = err; err == nil {
+		f.config, f.written = config, text != ""
 	}
 	return f.config, f.problem
 }
@@ -50,10 +57,10 @@ func (f *configFile) current() (*policy.Config, error) {
 func (f *configFile) forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.seen = nil
+	f.seen, f.written = nil, false
 }
 
-func (f *configFile) read() (*policy.Config, error) {
+func (f *configFile) read() (string, error) {
 	var text []byte
 	file, err := os.Open(f.path)
 	if err == nil {
@@ -61,9 +68,9 @@ func (f *configFile) read() (*policy.Config, error) {
 		text, err = io.ReadAll(io.LimitReader(file, policy.MaxConfigBytes+1))
 	}
 	if err != nil && (f.required || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, abi.Errorf(abi.Usage, "the config cannot be read: %v", err)
+		return "", abi.Errorf(abi.Usage, "the config cannot be read: %v", err)
 	}
-	return ParseConfig(f.path, string(text))
+	return string(text), nil
 }
 
 // ParseConfig reads the text of the owner's config file over the built-in
