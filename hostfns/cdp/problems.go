@@ -36,6 +36,8 @@ func (s *Service) problem(reason, detail string) *abi.Error {
 		return busy("you are working in Signal Desktop, and this would change what it shows", "switch to another window, and try again")
 	case "dialog":
 		return busy("a dialog is open in Signal Desktop", "answer or close it, and try again")
+	case "other-task":
+		return busy("Signal Desktop shows a new chat or group, or a search within one chat, in place of its chat list", "finish or leave that, and try again")
 	case "other-tab":
 		return busy("Signal Desktop has focus on another tab, and going to Chats could mark a chat as read", "go to Chats or to another window, and try again")
 	case "unread-open":

@@ -152,6 +152,29 @@ func TestScreensWithoutChats(t *testing.T) {
 	}
 }
 
+func TestOtherPanesAreNotTakenForChatLists(t *testing.T) {
+	const (
+		back = `<button class="module-left-pane__header__contents__back-button" onclick="this.id = 'pressed'"></button>`
+		pill = `<div class="LeftPaneSearchInput__in-conversation-pill"></div><input class="module-SearchInput__input" value="mine">`
+	)
+	r := setUp(t, "")
+	for _, pane := range []string{back, pill} {
+		r.check(standIn.ShowHTML(`<div id="LeftPane"><nav class="module-left-pane">` + pane + `<div class="module-conversation-list"></div>`))
+		for _, line := range [][]string{{"chats"}, {"chats", "--unread"}, {"chats", "--archived"}, {"search", "alice"}, {"read", "alice"}} {
+			r.run(line...).Expect(1, "busy", "in place of its chat list")
+		}
+		r.run("eval", `!document.querySelector('#pressed') && (document.querySelector('input')?.value ?? 'mine')`).Expect(0, "mine")
+	}
+}
+
+func TestAnEmptyUnreadFilterIsNoUnknownMarkup(t *testing.T) {
+	r := setUp(t, "")
+	r.check(standIn.ShowHTML(`<div id="LeftPane"><button class="LeftPaneSearchInput__FilterButton" aria-pressed="true"></button>
+		<div class="module-left-pane__no-search-results--withHeader">Nothing unread</div>
+		<div class="module-conversation-list"><span aria-rowindex="1"><div class="ClearFilterButton"></div>`))
+	r.run("chats").Expect(0, "No chats.", "unread view")
+}
+
 func TestPatchedProfile(t *testing.T) {
 	r := setUp(t, `profile.left_pane = "#Side"`+"\n"+`rename = { "module-conversation-list__item--contact-or-conversation" = "Chat" }`)
 	r.check(standIn.ShowHTML(`<div id="Side"><div class="module-conversation-list"><span aria-rowindex="1">

@@ -14,6 +14,7 @@ type AppProfile struct {
 
 	// The left pane, and what lies inside it.
 	LeftPane       string `toml:"left_pane"`
+	OtherTask      string `toml:"other_task"`
 	List           string `toml:"list"`
 	ListHeading    string `toml:"list_heading"`
 	ArchiveButton  string `toml:"archive_button"`
@@ -75,6 +76,9 @@ func signalProfile() AppProfile {
 	const (
 		row    = ".module-conversation-list__item--contact-or-conversation"
 		safety = ".module-SafetyNumberChangeDialog__confirm-dialog"
+		back   = ".module-left-pane__header__contents__back-button"
+		// The panes for a new chat or group have the archive's back button, but not its note.
+		otherTask = ".LeftPaneSearchInput__in-conversation-pill, .module-left-pane:not(:has(.module-left-pane__archive-helper-text)) " + back
 	)
 	return AppProfile{
 		NotLinked:   "[class*=module-InstallScreen]",
@@ -86,16 +90,17 @@ func signalProfile() AppProfile {
 		SettingsTab: "[data-testid=NavTabsItem--Settings]",
 
 		LeftPane:       "#LeftPane",
+		OtherTask:      otherTask,
 		List:           ".module-conversation-list",
 		ListHeading:    ".module-conversation-list__item--header",
 		ArchiveButton:  ".module-conversation-list__item--archive-button",
-		ArchiveBack:    ".module-left-pane__header__contents__back-button",
+		ArchiveBack:    back,
 		Folder:         "[role=radio]",
 		AllChatsFolder: "[role=radio]:not(:has(.truncate > span))",
 		UnreadFilter:   ".LeftPaneSearchInput__FilterButton",
 		SearchBox:      ".module-SearchInput__input",
 		Searching:      "[class*=SearchResultsLoading]",
-		NoResults:      ".module-left-pane__no-search-results",
+		NoResults:      "[class*=module-left-pane__no-search-results]",
 
 		Row:             "button" + row,
 		RowName:         row + "__content__header__name",

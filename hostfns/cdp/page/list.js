@@ -15,6 +15,11 @@ const MESSAGE_SEARCH_MS = 800;
 /** Long enough for the app to draw what it has just been told. */
 export const DRAW_MS = 20;
 
+/** A half-made group or a search within one chat is no list of chats, and could not be put back. */
+function assertChatList() {
+  if (inLeftPane(profile.OtherTask)) throw new Problem('other-task');
+}
+
 export async function showChatsTab() {
   const tab = find(profile.ChatsTab);
   if (!tab || selectedTab() === tab) return;
@@ -32,6 +37,7 @@ export async function showChatsTab() {
  * @param {() => boolean} done
  */
 async function operate(control, what, done) {
+  assertChatList();
   if (done()) return;
   await claim();
   const element = control();
@@ -45,6 +51,7 @@ async function operate(control, what, done) {
 /** @param {string} query */
 export async function setQuery(query) {
   if ((searchBox()?.value ?? query) === query) return;
+  assertChatList();
   await claim();
   replaceText(await until('show its search box', searchBox), query);
   turn.query = query;
@@ -134,6 +141,7 @@ async function scan(look) {
  * @returns {Listed[]}
  */
 function mountedRows(read) {
+  assertChatList();
   if (!inLeftPane(profile.List) && !inLeftPane(profile.NoResults)) throw new Problem('markup', 'list');
   const name = listName();
   const all = slots();
@@ -149,7 +157,8 @@ function mountedRows(read) {
   });
   const unknown = name === 'search' ? rows.length === 0 : !rows.some((row) => row.serviceId);
   const others = headings.length + (inLeftPane(profile.ArchiveButton) ? 1 : 0);
-  if (unknown && all.length > others && !inLeftPane(profile.Searching)) throw new Problem('markup', 'row');
+  const emptyForNow = inLeftPane(profile.Searching) ?? inLeftPane(profile.NoResults);
+  if (unknown && all.length > others && !emptyForNow) throw new Problem('markup', 'row');
   return rows;
 }
 
@@ -241,6 +250,7 @@ export async function listChats({ inbox, archive, search: text, messages = false
 
 /** Mounts a chat's row, wherever it is. @param {ChatRef} chat */
 export async function revealRow({ id, name }) {
+  assertChatList();
   const row = () => rowOf(id);
   if (row()) return;
   if (name && (await search(name)) && (await scan(row))) return;

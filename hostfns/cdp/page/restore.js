@@ -4,7 +4,7 @@ import { claimTimeline, loadNewest, loadOlder, openChat, scrollToEnd } from './c
 import { discardComposed } from './composer.js';
 import { profile } from './dom.js';
 import { DRAW_MS, scrollList, showList } from './list.js';
-import { inChat, leftPane, openChatId, readItem, searchBox, selectedTab, timelineItems } from './look.js';
+import { inChat, inLeftPane, leftPane, openChatId, readItem, searchBox, selectedTab, timelineItems } from './look.js';
 import { mustStayUnread, ownerTookOver, pause, press, pressShortcut, setScroll, turn, until, within } from './turn.js';
 
 /** @import {Anchor} from './look.js' */
@@ -50,7 +50,7 @@ async function restoreChat({ chat, anchor }) {
 async function restoreList({ list, listScroll }) {
   const query = searchBox()?.value;
   const ownerIsSearching = ownerTookOver() && query && query !== turn.query;
-  if (!leftPane() || ownerIsSearching) return;
+  if (!leftPane() || ownerIsSearching || inLeftPane(profile.OtherTask)) return;
   await showList(list);
   await scrollList(listScroll ?? 0);
 }

@@ -158,6 +158,7 @@ export function leftPane() {
     'nav',
     'module-left-pane',
     div('module-left-pane__header', state.archive && archiveHeader()),
+    state.archive && div('module-left-pane__archive-helper-text', 'These chats are archived.'),
     hasControls && searchHeader(),
     hasFolders && div({ role: 'group' }, ['', ...state.folders.map(({ name }) => name)].map(folderButton)),
     empty && div('module-left-pane__no-search-results', div({}, emptyText)),
