@@ -27,9 +27,25 @@ type tracker struct {
 	// since is the time up to which a row not seen before counts as backlog, in Unix milliseconds.
 	since int64
 	marks map[string]*wire.Mark
+	// lastAt is the time given to the newest activity of each chat, in Unix milliseconds.
+	lastAt map[string]int64
 }
 
-func newTracker(since int64) *tracker { return &tracker{since: since, marks: map[string]*wire.Mark{}} }
+func newTracker(since int64) *tracker {
+	return &tracker{since: since, marks: map[string]*wire.Mark{}, lastAt: map[string]int64{}}
+}
+
+// news returns the activity among changed rows. No two of one chat share a
+// time, since their notices could then be identical, and pass for a repeat.
+func (t *tracker) news(rows []wire.Row, now time.Time) (news []wire.Activity) {
+	for _, row := range rows {
+		if t.observe(row, now) {
+			t.lastAt[row.ID] = max(now.UnixMilli(), t.lastAt[row.ID]+1)
+			news = append(news, wire.Activity{Row: row, At: time.UnixMilli(t.lastAt[row.ID])})
+		}
+	}
+	return news
+}
 
 func (t *tracker) observe(row wire.Row, now time.Time) bool {
 	mark, known := t.marks[row.ID]
@@ -65,14 +81,7 @@ func (s *Service) follow(ctx context.Context, seen *tracker, handle func(news []
 		if changed, err = s.nextRows(ctx, w, watcher); err != nil {
 			break
 		}
-		var news []wire.Activity
-		now := time.Now()
-		for _, row := range changed.Rows {
-			if seen.observe(row, now) {
-				news = append(news, wire.Activity{Row: row, At: now})
-			}
-		}
-		err = handle(news, changed.Unseen)
+		err = handle(seen.news(changed.Rows, time.Now()), changed.Unseen)
 	}
 	return err
 }

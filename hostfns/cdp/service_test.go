@@ -97,3 +97,13 @@ func TestBacklogIsNoActivity(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoMessagesInOneReportDifferInTime(t *testing.T) {
+	now := time.Now()
+	sent := now.UnixMilli()
+	// The chat is open and in use, so its count of unread messages stays at zero.
+	news := newTracker(sent-10).news([]wire.Row{{ID: "a", Time: sent - 2}, {ID: "a", Time: sent - 1}}, now)
+	if len(news) != 2 || news[0].At.UnixMilli() >= news[1].At.UnixMilli() {
+		t.Errorf("the activity is %+v", news)
+	}
+}
