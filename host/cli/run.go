@@ -52,6 +52,8 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 	s, err := host.Skill(name)
 	if skill.IsPath(name) {
 		s, err = host.Try(ctx, name)
+	} else if abi.Is(err, abi.Refused) {
+		return host.Invoke(ctx, skill.Request{Skill: name, Caller: app.Caller()}).Err() // which records the refusal
 	}
 	if err != nil {
 		return err
@@ -80,8 +82,10 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 		app.Printf("%s", words.CommandHelp(s, cmd, schema))
 		return nil
 	}
-	args, err := words.Parse(cmd, schema, line, flags.Args, app.Stdin, app.Piped())
-	if err != nil {
+	args, err := words.Parse(cmd, schema, line, flags.Args, app.Input(ctx), app.Piped())
+	if ctx.Err() != nil {
+		return context.Cause(ctx) // what was read may be half a message
+	} else if err != nil {
 		return abi.Errorf(abi.Usage, "%v", err).WithHint("usage: host run %s %s; --help says more", s.Name, words.Usage(cmd, schema))
 	}
 	request.Command, request.Args = cmd.Name, args

@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"cmp"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/testhost"
@@ -74,4 +77,33 @@ func TestASkillsOutputCannotActOnTheTerminal(t *testing.T) {
 	if text := testhost.JSON[string](result); text != "\u009B\u202E" {
 		t.Errorf("the JSON now means %q", text)
 	}
+}
+
+func TestPipedInputDoesNotJoinAFileUnasked(t *testing.T) {
+	w := newWorld(t, granted+`send = "confirm"`)
+	w.WriteFile("signal-outbox/a.txt", "a")
+	w.Pipe("Bob\nCarol\n", "run", "rogue", "send", "Alice", "--attach", "a.txt", "--yes").Expect(2, `"text" is missing`)
+	w.Pipe("a caption", "run", "rogue", "send", "Alice", "-", "--attach", "a.txt", "--yes").Expect(0)
+	w.expectDelivered("Alice: a caption")
+}
+
+func TestAnInterruptEndsTheWaitForInputAndSendsNothing(t *testing.T) {
+	w := newWorld(t, granted+`send = "confirm"`)
+	command := w.Command("run", "rogue", "send", "Alice", "--yes")
+	input, err := command.StdinPipe()
+	if err := cmp.Or(err, command.Start()); err != nil {
+		t.Fatal(err)
+	}
+	// More than a pipe holds, so the host is reading by the time this returns.
+	if _, err := input.Write(make([]byte, 1<<20)); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(testhost.Patience, func() { _ = command.Process.Kill() }).Stop()
+	if err := command.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := command.Wait(); command.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v", err)
+	}
+	w.expectDelivered()
 }

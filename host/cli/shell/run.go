@@ -70,6 +70,30 @@ func (a *App) WarnIfNoDaemon() {
 	}
 }
 
+// Input is standard input, on which a read gives up when ctx ends.
+func (a *App) Input(ctx context.Context) io.Reader { return input{ctx, a.Stdin} }
+
+type input struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (in input) Read(buffer []byte) (int, error) {
+	var n int
+	own, done := make([]byte, len(buffer)), make(chan error, 1)
+	go func() {
+		var err error
+		n, err = in.file.Read(own)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(buffer, own[:n]), err
+	case <-in.ctx.Done():
+		return 0, context.Cause(in.ctx)
+	}
+}
+
 // Piped reports whether standard input is a pipe or a file.
 func (a *App) Piped() bool {
 	info, err := a.Stdin.Stat()

@@ -91,9 +91,10 @@ func Parse(cmd *abi.Command, schema *skill.Schema, line []string, base string, s
 	if err := p.positionals(loose); err != nil {
 		return nil, err
 	}
+	// A file is a whole message. What is piped beside it may be meant for a loop around the command.
+	hasFile := slices.ContainsFunc(cmd.Params, func(param abi.Param) bool { return param.Role == abi.RoleFile && p.given(param) })
 	for _, param := range cmd.Params {
-		value, given := p.values[param.Name]
-		if param.Stdin && (string(value) == `"-"` || !given && piped) {
+		if param.Stdin && (string(p.values[param.Name]) == `"-"` || !p.given(param) && piped && !hasFile) {
 			if err := p.fromStdin(param, stdin); err != nil {
 				return nil, err
 			}
@@ -103,6 +104,10 @@ func Parse(cmd *abi.Command, schema *skill.Schema, line []string, base string, s
 		p.values[name], _ = json.Marshal(list) // each element is valid JSON
 	}
 	return json.Marshal(p.values)
+}
+
+func (p *parser) given(param abi.Param) bool {
+	return p.values[param.Name] != nil || p.lists[param.Name] != nil
 }
 
 // isFlag lets a negative number, a lone dash and a sentence that starts with a dash be text.
@@ -161,7 +166,7 @@ func (p *parser) param(flag string) (abi.Param, error) {
 
 func (p *parser) positionals(loose []string) error {
 	for _, param := range p.cmd.Params {
-		if _, given := p.values[param.Name]; given || p.lists[param.Name] != nil || !param.Positional || len(loose) == 0 {
+		if p.given(param) || !param.Positional || len(loose) == 0 {
 			continue
 		}
 		taken := loose[:1]
