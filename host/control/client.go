@@ -3,9 +3,11 @@ package control
 import (
 	"context"
 	"net"
+	"slices"
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -33,7 +35,7 @@ func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outco
 		m, body, err := daemon.receive()
 		switch {
 		case err != nil:
-			return skill.Outcome{Error: lost(request)}, true
+			return skill.Outcome{Error: lost(host, request)}, true
 		case m.Declined:
 			return outcome, false
 		case m.Outcome != nil:
@@ -49,12 +51,21 @@ func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outco
 	}
 }
 
-func lost(request skill.Request) *abi.Error {
-	if request.Yes {
+func lost(host *skill.Host, request skill.Request) *abi.Error {
+	if request.Yes || sendsUnasked(host, request) {
 		return abi.Errorf(abi.Unknown, "the daemon ended during the command, so the send may have gone out").
 			WithHint(`look at "host pending" and the chat before you send it again`)
 	}
 	return abi.Errorf(abi.Failed, "the daemon ended during the command").WithHint(`if the command sends, look at "host pending" and "host audit" before you run it again`)
+}
+
+func sendsUnasked(host *skill.Host, request skill.Request) bool {
+	s, err := host.Skill(request.Skill)
+	if err != nil || s.Grant.Send != policy.ModeAllow {
+		return false
+	}
+	cmd, err := s.Command(request.Command)
+	return err == nil && (cmd.Effect == abi.Send || slices.ContainsFunc(cmd.Params, func(p abi.Param) bool { return p.Effect == abi.Send }))
 }
 
 // Answers reports whether a daemon is ready for calls.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/internal/oldenv"
 )
 
 // maxBody bounds one message's body.
@@ -71,9 +72,10 @@ func (l link) receive() (m message, body []byte, err error) {
 func socketPath(dirs home.Dirs) string { return filepath.Join(dirs.Run, "control.sock") }
 
 // setup is equal in two processes that would give a call the same result: the
-// same program, config file and time zone.
+// same program, config file, settings from the environment and time zone.
 func setup(host *skill.Host) string {
-	return fmt.Sprintf("%s %q %q", program(), host.ConfigFile(), os.Getenv("TZ"))
+	inherited, _ := oldenv.Layer(os.Getenv) // the host would not have opened
+	return fmt.Sprintf("%s %q %q %q", program(), host.ConfigFile(), inherited, os.Getenv("TZ"))
 }
 
 // program is taken once, so that a daemon does not mistake its own upgrade for itself.

@@ -60,6 +60,37 @@ func TestAnotherConfigIsNotServedByTheDaemon(t *testing.T) {
 	w.rogue("send", "Alice", "hi", "--config", path).Expect(3, "sending is off")
 }
 
+func TestOtherSettingsInTheEnvironmentAreNotServedByTheDaemon(t *testing.T) {
+	w := newWorld(t, allowAll)
+	w.Serve()
+	path := w.WriteFile("elsewhere/a.txt", "a")
+	w.Env = []string{"SIGNAL_MCP_OUTBOX=" + filepath.Dir(path)}
+	w.rogue("send", "Alice", "hi", "--attach", path).Expect(0)
+}
+
+func TestADaemonThatDiesDuringAnAllowedSendLeavesItUnknown(t *testing.T) {
+	w := newWorld(t, allowAll)
+	d := w.Serve()
+	w.signal.FailNext("send", signalcli.Hang)
+	sender, ended := w.Command("run", "rogue", "send", "Alice", "hi"), make(chan testhost.Result)
+	go func() { ended <- w.Wait(sender) }()
+	testhost.Eventually(t, "the message has left", func() bool { return len(w.delivered()) == 1 })
+	d.Kill()
+	(<-ended).Expect(6, "may have gone out")
+}
+
+func TestAnEventWhoseSendCouldNotBeStoredComesAgain(t *testing.T) {
+	w := newWorld(t, allowAll+"config = { reply = true }")
+	w.Serve().AwaitConnected("signal-cli")
+	obstacle := w.WriteFile("../home/data/outbox/claims", "a file where the folder belongs")
+	w.signal.Receive(signalcli.Message{From: signalcli.Alice, Text: "hello"})
+	testhost.Eventually(t, "the send fails", func() bool { return len(w.Audit(audit.Filter{Decision: audit.Refused})) > 0 })
+	if err := os.Remove(obstacle); err != nil {
+		t.Fatal(err)
+	}
+	testhost.Eventually(t, "the answer goes out", func() bool { return len(w.delivered()) == 1 })
+}
+
 func TestTheDaemonFollowsTheConfig(t *testing.T) {
 	w := newWorld(t, allowAll+"config = { reply = true }")
 	d := w.Serve()

@@ -101,13 +101,20 @@ func (h *Host) deliver(ctx context.Context, skill *Skill, handler abi.Handler, b
 		lines, call.Depth = abi.AppendEvent(lines, entry.Event), max(call.Depth, entry.Depth)
 	}
 	outcome := h.run(ctx, skill, call, abi.Join(abi.Invocation{Event: handler.Event}, lines), handler.Long)
-	// A send that was parked, refused or tried has had its answer; handling the event again would not change it.
-	if outcome.Error != nil && slices.ContainsFunc(outcome.Sends, func(s hostfns.Send) bool {
-		return s.Error != nil && s.Error.Code == outcome.Error.Code && s.Error.Code != abi.Unreachable
-	}) {
+	if outcome.Error != nil && slices.ContainsFunc(outcome.Sends, func(s hostfns.Send) bool { return answered(s, outcome.Error.Code) }) {
 		return nil
 	}
 	return outcome.Error
+}
+
+// answered reports whether a handler's failure is that of a send which was
+// refused, parked or tried, so that handling the event again would not change it.
+// One that the host could not store, or gave up before it left, has had no answer.
+func answered(send hostfns.Send, failure abi.Code) bool {
+	if send.Error == nil || send.Error.Code != failure {
+		return false
+	}
+	return failure == abi.Refused || send.Intent.ID != "" && send.Intent.State != abi.StateCancelled
 }
 
 // Drain handles the waiting events of one type for one skill, as the daemon
