@@ -3,6 +3,7 @@ package hostfns
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/skillhost/skillhost/policy"
@@ -57,6 +58,10 @@ func (g *Gateway) Approve(ctx context.Context, id, approver string) (*gate.Inten
 		}
 		return nil
 	}, &record)
+	if errors.As(err, new(*gate.OverLimit)) {
+		record.Decision, record.Reason = audit.Refused, "send-limit"
+		err = cmp.Or(g.record(record), err)
+	}
 	if err != nil {
 		current, _ := g.Intent(ctx, id) // the error to report is the first
 		return current, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,9 @@ func (g *Gateway) perform(ctx context.Context, call *Call, request abi.Request, 
 	}
 	configured, ok := config.Services[request.Service]
 	if !ok {
+		if !slices.ContainsFunc(call.Manifest.Services, func(want abi.Want) bool { return want.Service == request.Service }) {
+			record.Service, record.Operation = "(unknown)", "" // any word at all, perhaps from a message
+		}
 		return refuse("no-service", notConfigured(request.Service))
 	}
 	question := policy.Question{

@@ -71,6 +71,24 @@ func TestASkillCannotFakeTheExitStatus(t *testing.T) {
 	newWorld(t, "").rogue("do", "claim-parked").Expect(1)
 }
 
+func TestAFailureAfterASendSaysThatItWentOut(t *testing.T) {
+	w := newWorld(t, allowAll)
+	w.rogue("send", "Alice", "hi", "--trick=deny-it").Expect(1, "is sent, so do not repeat it", "nothing happened")
+	w.expectDelivered("Alice: hi")
+}
+
+func TestAnApprovalOverTheLimitIsAudited(t *testing.T) {
+	w := newWorld(t, granted+"send = \"ask\"\nsend_limit = \"1/h\"")
+	w.rogue("send", "Alice", "one").Expect(4)
+	w.rogue("send", "Alice", "two").Expect(4)
+	pending := w.Pending()
+	w.Run("approve", pending[0].ID, pending[1].ID, "--yes").Expect(3, "limit of 1/h", "still waits")
+	if record := w.expectRefusal("send-limit"); record.Intent != pending[1].ID {
+		t.Errorf("recorded %+v", record)
+	}
+	w.expectDelivered("Alice: one")
+}
+
 func TestApproveAndDeny(t *testing.T) {
 	w := newWorld(t, granted+`send = "ask"`)
 	w.rogue("send", "Alice", "first secret").Expect(4)

@@ -75,6 +75,10 @@ func TestASkillCannotFloodTheAuditLog(t *testing.T) {
 		t.Errorf("%d records", n)
 	}
 	w.rogue("ask", "meet me at noon", "by the old oak").Expect(3)
+	w.rogue("ask", "oak_tree", "oak_tree").Expect(3)
+	if files := w.FilesHolding("oak_tree"); len(files) > 0 {
+		t.Errorf("a word of the skill's reached %v", files)
+	}
 	if files := w.FilesHolding("old oak"); len(files) > 0 {
 		t.Errorf("a skill's text reached %v", files)
 	}
@@ -93,6 +97,9 @@ func TestOnlyPinnedBytesRun(t *testing.T) {
 	h.Run("run", "hello", "greet", "Ada", "--json").Expect(0, `"text": "Hello, Ada!"`)
 	h.WriteFile("hello.wasm", strings.Replace(string(module), "Hello, ", "Howdy, ", 1))
 	h.Run("run", "hello", "greet").Expect(3, "not the one that skills.toml pins")
+	if refused := h.Audit(audit.Filter{Decision: audit.Refused}); len(refused) != 1 || refused[0].Reason != "digest" {
+		t.Errorf("refusals on record: %+v", refused)
+	}
 }
 
 func TestTheFirstRunSaysThatItCompiles(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skillhost/skillhost/host/worker"
@@ -63,6 +64,11 @@ func failure(err error) Outcome { return Outcome{Error: abi.AsError(err)} }
 // Invoke runs one command, through policy and audit.
 func (h *Host) Invoke(ctx context.Context, request Request) Outcome {
 	skill, err := h.Skill(request.Skill)
+	if abi.Is(err, abi.Refused) {
+		// Only a configured skill is refused here, for bytes that are not the pinned ones.
+		call := &hostfns.Call{Skill: strings.ToLower(request.Skill), Caller: request.Caller}
+		err = cmp.Or(h.Gateway.RecordRefusal(call, "", "", "digest"), err)
+	}
 	if err != nil {
 		return failure(err)
 	}
@@ -159,6 +165,9 @@ func (h *Host) server(call *hostfns.Call, stop context.CancelCauseFunc) func(con
 		var reply []byte
 		if err == nil {
 			reply, err = h.Gateway.Request(ctx, call, request, body)
+		} else {
+			refusal := abi.Errorf(abi.Refused, "the host does not know this request: %v", err)
+			err = cmp.Or(h.Gateway.RecordRefusal(call, "", "", "malformed"), error(refusal))
 		}
 		if request.Service != abi.StoreService {
 			requests++
@@ -193,6 +202,11 @@ func verdict(said error, sends []hostfns.Send) *abi.Error {
 	err := abi.AsError(said)
 	if !slices.Contains(gravity, err.Code) || seen == nil && err.Code == abi.Parked {
 		err.Code = abi.Failed
+	}
+	// Whoever saw only the failure would run the command again.
+	if done := slices.IndexFunc(sends, func(s hostfns.Send) bool { return s.Error == nil }); seen == nil && done >= 0 {
+		err.Intent = sends[done].Intent.ID
+		err.Message = fmt.Sprintf("%s is %s, so do not repeat it; after that: %s", err.Intent, sends[done].Intent.State, err.Message)
 	}
 	if seen == nil || seen.Code == err.Code && seen.Code != abi.Parked && seen.Code != abi.Refused {
 		return err
