@@ -49,6 +49,12 @@ func (g *Gateway) send(ctx context.Context, call *Call, request abi.Request, ser
 			decision = policy.Decide(question)
 		}
 	}
+	if decision.Rule == policy.RuleStanding {
+		var err error
+		if decision, err = g.checkLoop(ctx, call, intent, decision); err != nil {
+			return nil, err
+		}
+	}
 	if decision.Verdict != policy.Refuse {
 		decision = checkBounds(intent, decision)
 	} else if action.Hint != "" && (decision.Hint == "" || decision.Rule == "manifest") {
@@ -124,6 +130,22 @@ func checkYes(ctx context.Context, call *Call, service Service, intent *gate.Int
 		outgoing.Files = append(outgoing.Files, file.Source)
 	}
 	return call.Typed.Covers(outgoing, resolved)
+}
+
+// checkLoop parks a send that an event caused once its recipient has had too
+// many such. The other end of a loop then has nothing to answer.
+func (g *Gateway) checkLoop(ctx context.Context, call *Call, intent *gate.Intent, decision policy.Decision) (policy.Decision, error) {
+	outbox, err := g.Outbox()
+	if err != nil {
+		return decision, err
+	}
+	limit, err := outbox.Looping(ctx, intent, call.Grant.LoopLimit)
+	if limit == nil {
+		return decision, err
+	}
+	intent.Problem = fmt.Sprintf("this may be a loop: the skill's automatic sends to this recipient have reached %s; "+
+		"if that is as it should be, raise loop_limit under [skills.%s] in skills.toml", limit.Text, call.Skill)
+	return policy.Decision{Verdict: policy.Park, Rule: "loop"}, nil
 }
 
 func checkBounds(intent *gate.Intent, decision policy.Decision) policy.Decision {

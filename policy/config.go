@@ -49,6 +49,10 @@ type Skill struct {
 	Send      Mode   `toml:"send"`
 	SendTo    []ID   `toml:"send_to"`
 	SendLimit Limits `toml:"send_limit"`
+	// LoopLimit bounds, for each recipient, the sends that events cause under a standing rule.
+	LoopLimit Limits `toml:"loop_limit"`
+	// Schedules replaces the times of the skill's cron handlers, by their names.
+	Schedules map[string]Schedule `toml:"schedules"`
 
 	Timeout     kinds.Duration `toml:"timeout"`
 	LongTimeout kinds.Duration `toml:"long_timeout"`

@@ -150,7 +150,7 @@ func (all layers) addSkill(c *Config, name string) (check func() error, err erro
 		Settings toml.Primitive `toml:"config"`
 	}{Skill: skill}
 	if err := cmp.Or(all.owners().requireTable("skills", name, "grants"), all.owners().requireTable("skills", name, "config"),
-		all.decode(&block, key...)); err != nil {
+		all.owners().requireTable("skills", name, "schedules"), all.decode(&block, key...)); err != nil {
 		return nil, err
 	}
 	// Only the skill knows this shape, so it stays untyped until it meets the manifest's schema.
@@ -177,7 +177,8 @@ func (all layers) addSkill(c *Config, name string) (check func() error, err erro
 func NewSkill(name string) *Skill {
 	return &Skill{
 		Name: name, Enabled: true, Send: ModeNever, SendLimit: Limits{{Count: 20, Window: time.Minute, Text: "20/m"}},
-		Timeout: kinds.Duration{Duration: time.Minute}, LongTimeout: kinds.Duration{Duration: 10 * time.Minute},
+		LoopLimit: Limits{{Count: 60, Window: time.Hour, Text: "60/h"}, {Count: 500, Window: 24 * time.Hour, Text: "500/d"}},
+		Timeout:   kinds.Duration{Duration: time.Minute}, LongTimeout: kinds.Duration{Duration: 10 * time.Minute},
 		MemoryMiB: 256, StoreMiB: 1024, Config: json.RawMessage("{}"),
 	}
 }

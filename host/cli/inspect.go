@@ -98,7 +98,7 @@ func describeSkill(s *skill.Skill, config *policy.Config) string {
 		services.Add(want.Service, "asks "+string(want.Level), "granted "+cmp.Or(string(granted), "none"), want.Reason)
 	}
 	for _, handler := range s.Manifest.Handlers {
-		events.Add(handler.Event, string(handler.Effect), handler.Schedule)
+		events.Add(handler.Event, string(handler.Effect), s.Grant.ScheduleOf(handler))
 	}
 	var settings jsonschema.Schema
 	_ = json.Unmarshal(s.Manifest.Config, &settings) // loading has checked it, and there may be none

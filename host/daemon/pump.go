@@ -69,8 +69,9 @@ func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
 	skills, _ := p.host.Skills()
 	for _, s := range skills {
 		for _, handler := range s.Manifest.Handlers {
-			if l := (spool.Lane{Skill: s.Name, Type: handler.Event}); handler.Schedule != p.planned[l] && len(p.running[l]) == 0 {
-				err = errors.Join(err, p.plan(ctx, l, handler.Schedule))
+			l := spool.Lane{Skill: s.Name, Type: handler.Event}
+			if schedule := s.Grant.ScheduleOf(handler); schedule != p.planned[l] && len(p.running[l]) == 0 {
+				err = errors.Join(err, p.plan(ctx, l, schedule))
 			}
 		}
 	}

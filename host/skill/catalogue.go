@@ -62,6 +62,9 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
 			WithHint(`correct the file, then check it with "host config validate"`)
 	}
+	if err := grant.CheckSchedules(skill.Manifest); err != nil {
+		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s] schedules: %v", h.ConfigFile(), grant.Name, err)
+	}
 	h.mu.Lock()
 	h.loaded[grant.Name] = skill
 	h.mu.Unlock()

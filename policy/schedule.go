@@ -1,0 +1,58 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillhost/skillhost/internal/nearest"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// Schedule is a five-field cron line. The owner may also write a time of day.
+type Schedule string
+
+// UnmarshalText reads "7:30", "7:30pm" or a cron line.
+func (s *Schedule) UnmarshalText(text []byte) error {
+	fields := strings.Fields(string(text))
+	for _, layout := range []string{"15:04", "15:04:05", "3:04pm", "3pm"} {
+		if t, err := time.Parse(layout, strings.ToLower(strings.Join(fields, ""))); err == nil {
+			*s = Schedule(fmt.Sprintf("%d %d * * *", t.Minute(), t.Hour()))
+			return nil
+		}
+	}
+	*s = Schedule(strings.Join(fields, " "))
+	if _, err := NextRun(string(*s), time.Unix(0, 0)); err != nil {
+		return fmt.Errorf(`%w, or a time of day, like "7:30"`, err)
+	}
+	return nil
+}
+
+// ScheduleOf returns when a handler runs: the owner's choice, or else the
+// manifest's. It is empty for all but cron handlers.
+func (s *Skill) ScheduleOf(handler abi.Handler) string {
+	name, isCron := strings.CutPrefix(handler.Event, abi.CronPrefix)
+	if !isCron {
+		return ""
+	}
+	return cmp.Or(string(s.Schedules[name]), handler.Schedule)
+}
+
+// CheckSchedules reports a schedule for a cron handler that the manifest lacks.
+func (s *Skill) CheckSchedules(m *abi.Manifest) error {
+	var known []string
+	for _, handler := range m.Handlers {
+		if name, isCron := strings.CutPrefix(handler.Event, abi.CronPrefix); isCron {
+			known = append(known, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Schedules)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("the skill has no cron handler %q%s", name, nearest.Hint(name, known))
+		}
+	}
+	return nil
+}
