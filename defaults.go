@@ -2,7 +2,7 @@
 // carries inside it. The program is in host, and the kit for skills in sdk.
 package skillhost
 
-import _ "embed"
+import "embed"
 
 // Defaults is the built-in skills.toml.
 //
@@ -11,3 +11,8 @@ var Defaults string
 
 // Version is the host's version. A release build sets it through SKILLHOST_VERSION.
 var Version = "0.1.0-dev"
+
+// Kit holds the sources of package sdk and those below it, for "host new".
+//
+//go:embed sdk/*.go sdk/*/*.go sdk/*/*/*.go
+var Kit embed.FS

@@ -2,8 +2,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
+	"github.com/skillhost/skillhost/host/builtin"
 	"github.com/skillhost/skillhost/host/cli"
 	"github.com/skillhost/skillhost/host/worker"
 )
@@ -11,6 +13,9 @@ import (
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == worker.Arg {
 		worker.Main()
+	}
+	if len(builtin.Names()) == 0 {
+		fmt.Fprintln(os.Stderr, `host: this program lacks its built-in skills, as a plain "go build" or "go install" leaves them out; use scripts/build or scripts/install`)
 	}
 	ownerOnlyFiles()
 	os.Exit(cli.Main(os.Args[1:]))

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,10 +16,14 @@ import (
 	"github.com/skillhost/skillhost"
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/install"
+	"github.com/skillhost/skillhost/host/scaffold"
 	"github.com/skillhost/skillhost/host/setup/repos"
 	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
+
+// PackagedName is the command's other name, which no other program has.
+const PackagedName = "skillhost"
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
@@ -32,7 +38,11 @@ func Main(args []string) int {
 	}()
 
 	app := &shell.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
-	root := newRoot(app)
+	root := Root(app)
+	// Usage lines and completion scripts must not name "host" where that is BIND's.
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == PackagedName {
+		root.Use = PackagedName
+	}
 	root.SetArgs(args)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
@@ -47,7 +57,8 @@ func Main(args []string) int {
 	return status
 }
 
-func newRoot(app *shell.App) *cobra.Command {
+// Root returns the whole tree of commands.
+func Root(app *shell.App) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "host",
 		Short: "Run sandboxed skills for Signal and Slack",
@@ -73,6 +84,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			install.AddCommand(app),
 			install.UpdateCommand(app),
 			install.RemoveCommand(app),
+			scaffold.Command(app),
 		}},
 		{"Approving and checking:", []*cobra.Command{
 			pendingCommand(app),
