@@ -23,3 +23,15 @@ bench *names:
 # Build, then run the demo against stand-ins
 demo *flags:
     scripts/demo "$@"
+
+# Build, and install under ~/.local or the given prefix
+install *prefix:
+    scripts/install "$@"
+
+# Write the release archives and .deb files to dist/, for all or the named OS/ARCH
+package *targets:
+    scripts/package "$@"
+
+# Generate docs/reference.md
+reference:
+    scripts/reference
