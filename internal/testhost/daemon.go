@@ -24,6 +24,7 @@ func (h *Host) Serve() *Daemon {
 	h.check(err)
 	defer log.Close()
 	d.command.Stdout, d.command.Stderr = log, log
+	d.command.Cancel = nil // it lives as long as its test, however long that is
 	h.check(d.command.Start())
 	go func() {
 		_ = d.command.Wait()
@@ -31,7 +32,8 @@ func (h *Host) Serve() *Daemon {
 	}()
 	h.t.Cleanup(func() {
 		d.Kill()
-		if h.t.Failed() {
+		if h.t.Failed() && !h.logShown {
+			h.logShown = true
 			h.t.Logf("the daemon's log:\n%s", d.Log())
 		}
 	})

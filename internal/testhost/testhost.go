@@ -36,6 +36,8 @@ type Host struct {
 
 	t      testing.TB
 	binary string
+	// logShown keeps a failed test from printing the log once for each daemon.
+	logShown bool
 }
 
 // New makes a home whose skills.toml is config.

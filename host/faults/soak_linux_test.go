@@ -1,0 +1,124 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/skillhost/skillhost/internal/testhost"
+	"github.com/skillhost/skillhost/policy/audit"
+)
+
+const (
+	soakClients = 32
+	soakSamples = 40
+	clientPause = 500 * time.Millisecond
+	eventPause  = 200 * time.Millisecond
+	// spinTime is how long each call of the spinning skill lasts before the host stops it.
+	spinTime = 5 * time.Second
+)
+
+var soakCalls = [][2]string{
+	{"get_conversation", `{"recipient":"+12025550101"}`}, {"search_messages", `{"query":"incoming"}`},
+	{"get_unread", "{}"}, {"list_conversations", "{}"}, {"list_contacts", "{}"},
+}
+
+func TestSoak(t *testing.T) {
+	span := time.Duration(setting("SKILLHOST_SOAK_SECONDS", 20)) * time.Second
+	w := newWorld(t)
+	w.configure("2m", testhost.Build(t, rogueSkill).Block("spinner")+fmt.Sprintf("timeout = %q\n", spinTime))
+	w.open().daemon.Stop()
+	// Go's scheduler lists the daemon's goroutines in its log, so the binary needs no hook for it.
+	w.Env = []string{fmt.Sprintf("GODEBUG=scheddetail=1,schedtrace=%d", (span / soakSamples).Milliseconds())}
+	w.serve()
+	w.Env = nil
+
+	ctx, stop := context.WithTimeout(t.Context(), span)
+	defer stop()
+	var actors sync.WaitGroup
+	waits := make([][]time.Duration, soakClients)
+	for n := range waits {
+		actors.Go(func() { waits[n] = w.soakClient(ctx, n) })
+	}
+	random := seeded(0)
+	actors.Go(func() { every(ctx, eventPause, func() { w.receive(random) }) })
+	actors.Go(func() { every(ctx, 0, func() { w.try("run", "spinner", "do", "loop") }) })
+	var memory, workerMemory, descriptors []int
+	every(ctx, span/soakSamples, func() {
+		pid, largest := w.daemon.PID(), 0
+		for _, worker := range childIDs(pid) {
+			largest = max(largest, residentMiB(worker))
+		}
+		memory, workerMemory = append(memory, residentMiB(pid)), append(workerMemory, largest)
+		descriptors = append(descriptors, len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))))
+	})
+	goroutines := goroutineCounts(w.daemon.Log())
+	actors.Wait()
+
+	// The slack covers workers and connections that come and go. A leak in each call is far larger.
+	expectFlat(t, "the daemon's MiB", memory, 16+slices.Max(memory)/8)
+	expectFlat(t, "the largest worker's MiB", workerMemory, 16+slices.Max(workerMemory)/8)
+	expectFlat(t, "descriptors", descriptors, 2*soakClients)
+	expectFlat(t, "goroutines", goroutines, 4*soakClients)
+	all := slices.Sorted(slices.Values(slices.Concat(waits...)))
+	spins := w.Audit(audit.Filter{Skill: "spinner"})
+	t.Logf("%d MCP calls beside %d spins: median %v, p95 %v, p99 %v", len(all), len(spins), all[len(all)/2], all[len(all)*95/100], all[len(all)*99/100])
+	if !slices.ContainsFunc(spins, func(r audit.Record) bool { return r.Outcome == "looped" }) {
+		t.Errorf("the spinner never spun: %+v", spins)
+	}
+	if all[len(all)/2] > spinTime/2 {
+		t.Error("calls wait for the spinning skill")
+	}
+	w.expectPromisesKept()
+}
+
+// soakClient calls tools over a connection of its own, and returns how long each took.
+func (w *world) soakClient(ctx context.Context, n int) (waits []time.Duration) {
+	client := &http.Client{Transport: &http.Transport{}, Timeout: testhost.Patience}
+	defer client.CloseIdleConnections()
+	time.Sleep(clientPause * time.Duration(n) / soakClients)
+	every(ctx, clientPause, func() {
+		call, started := soakCalls[(n+len(waits))%len(soakCalls)], time.Now()
+		if err := w.callTool(w.t.Context(), client, call[0], call[1]); err != nil {
+			w.t.Error(err)
+		}
+		waits = append(waits, time.Since(started))
+	})
+	return waits
+}
+
+// expectFlat compares the last quarter of a run with the second. The first is warm-up.
+func expectFlat(t *testing.T, what string, samples []int, slack int) {
+	t.Helper()
+	var medians [4]int
+	for n := range medians {
+		quarter := slices.Sorted(slices.Values(samples[n*len(samples)/4 : (n+1)*len(samples)/4]))
+		medians[n] = quarter[len(quarter)/2]
+	}
+	t.Logf("%s: medians by quarter %v, most %d", what, medians, slices.Max(samples))
+	if medians[1] == 0 || medians[3] > medians[1]+slack {
+		t.Errorf("%s did not stay flat: %v", what, samples)
+	}
+}
+
+// residentMiB is 0 for a process that has ended.
+func residentMiB(pid int) int {
+	var size, resident int
+	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	_, _ = fmt.Sscan(string(statm), &size, &resident)
+	return resident * os.Getpagesize() >> 20
+}
+
+// goroutineCounts reads the scheduler's reports. Status 6 is a goroutine that has ended.
+func goroutineCounts(log string) (counts []int) {
+	for _, report := range strings.Split(log, "SCHED ")[1:] {
+		counts = append(counts, strings.Count(report, "\n  G")-strings.Count(report, ": status=6("))
+	}
+	return counts
+}
