@@ -5,6 +5,7 @@ package daemon
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skillhost/skillhost/host/control"
@@ -25,6 +26,8 @@ type daemon struct {
 	report *reporter
 	// reloaded signals a change of the config or of a skill.
 	reloaded beacon.Beacon
+	// clockSets counts how often the clock has jumped.
+	clockSets atomic.Int64
 }
 
 // Run serves until ctx ends or "host stop" is run. It closes the host before
@@ -90,6 +93,19 @@ func earlier(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// clockWatch tells a part of the daemon when the times that it stored may be wrong.
+type clockWatch struct{ seen int64 }
+
+// onSet runs mend at the start, and after each jump of the clock, until it succeeds.
+func (c *clockWatch) onSet(d *daemon, mend func() error) (err error) {
+	if sets := d.clockSets.Load() + 1; sets != c.seen {
+		if err = mend(); err == nil {
+			c.seen = sets
+		}
+	}
+	return err
 }
 
 // complaint logs a lasting fault once, not at every try.

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/skillhost/skillhost/policy/gate"
@@ -13,9 +14,12 @@ func (d *daemon) runOutbox(ctx context.Context) {
 	busy := map[string]bool{}
 	finished := make(chan string)
 	var fault complaint
+	var clock clockWatch
 	for ctx.Err() == nil {
 		changed, now := d.host.Gateway.Changed(), time.Now()
+		rewindErr := clock.onSet(d, func() error { return d.outbox.Rewind(ctx) })
 		due, err := d.host.Gateway.Due(ctx)
+		err = errors.Join(err, rewindErr)
 		queues := map[string][]*gate.Intent{}
 		for _, intent := range due {
 			queues[intent.Service] = append(queues[intent.Service], intent)

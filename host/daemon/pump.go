@@ -15,6 +15,9 @@ import (
 // afterFault is the pause before a store that failed, perhaps on a full disk, is tried again.
 const afterFault = time.Second
 
+// smallClockStep is how far the clock may be set back without a cron event being planned a second time.
+const smallClockStep = 3 * time.Hour
+
 // job is a batch that a skill is handling.
 type job struct {
 	lane spool.Lane
@@ -29,6 +32,7 @@ type pump struct {
 	// planned holds the cron schedule for which each lane's next event is in the spool.
 	planned map[spool.Lane]string
 	count   int
+	clock   clockWatch
 }
 
 // pump hands spooled events to skills. Each handler has its own lane, and none waits for another.
@@ -66,6 +70,10 @@ func (p *pump) forget(j *job) {
 
 // dispatch starts every batch that is due and has room, and returns when the next one is due.
 func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
+	err = p.clock.onSet(p.daemon, func() error {
+		clear(p.planned)
+		return p.spool.Rewind(ctx)
+	})
 	skills, _ := p.host.Skills()
 	for _, s := range skills {
 		for _, handler := range s.Manifest.Handlers {
@@ -123,9 +131,10 @@ func (p *pump) plan(ctx context.Context, l spool.Lane, schedule string) error {
 	if err != nil {
 		return err
 	}
+	latest, _ := policy.NextRun(schedule, time.Now().Add(smallClockStep)) // the schedule has just been parsed
 	err = p.spool.KeepSchedule(ctx, schedule, spool.Entry{
 		Event: abi.Event{Time: next, Service: abi.HostService, Data: []byte("{}")}, Skill: l.Skill, Type: l.Type, Ceiling: abi.Send,
-	})
+	}, latest)
 	if err == nil {
 		p.planned[l] = schedule
 	}

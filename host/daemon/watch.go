@@ -53,6 +53,7 @@ func (d *daemon) watch(ctx context.Context) {
 		// Go's timers stand still while the machine sleeps, and ignore a clock that is set.
 		now := time.Now()
 		if drift := now.Round(0).Sub(last.Round(0)) - now.Sub(last); drift.Abs() > time.Second {
+			d.clockSets.Add(1)
 			d.host.Gateway.Signal()
 			d.spool.Signal()
 		}

@@ -88,7 +88,7 @@ func (s *Spool) Failed(ctx context.Context, batch []Entry, problem string, passi
 	if passing {
 		attempts = min(attempts, MaxAttempts-1)
 	}
-	due := time.Now().Add(time.Second << attempts / 4).UnixMilli()
+	due := time.Now().Add(pauseAfter(attempts)).UnixMilli()
 	if aside = attempts >= MaxAttempts; aside {
 		due = setAside
 	}
@@ -96,6 +96,15 @@ func (s *Spool) Failed(ctx context.Context, batch []Entry, problem string, passi
 		attempts, due, problem, idList(batch))
 	return aside, err
 }
+
+// Rewind makes the failed events due whose pause began before the clock was set back.
+func (s *Spool) Rewind(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE events SET due = 0 WHERE attempts > 0 AND due > ? AND due < ?`,
+		time.Now().Add(pauseAfter(MaxAttempts)).UnixMilli(), int64(setAside))
+	return err
+}
+
+func pauseAfter(attempts int) time.Duration { return time.Second << attempts / 4 }
 
 func idList(batch []Entry) string {
 	ids := make([]int64, len(batch))

@@ -117,9 +117,11 @@ func (s *Spool) SetTimer(ctx context.Context, key string, entry Entry) error {
 }
 
 // KeepSchedule makes sure that one event of the entry's type waits, and that it belongs to this schedule.
-func (s *Spool) KeepSchedule(ctx context.Context, schedule string, entry Entry) error {
+// One that is due after latest was planned before the clock was set back, and is replaced.
+func (s *Spool) KeepSchedule(ctx context.Context, schedule string, entry Entry, latest time.Time) error {
 	return sqlitedb.Update(ctx, s.db, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND timer != ?`, entry.Skill, entry.Type, schedule); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND (timer != ? OR attempts = 0 AND due > ?)`,
+			entry.Skill, entry.Type, schedule, latest.UnixMilli()); err != nil {
 			return err
 		}
 		var waiting bool

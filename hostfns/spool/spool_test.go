@@ -58,7 +58,7 @@ func TestAnEventThatKeepsFailingIsSetAsideAndHoldsUpNoOther(t *testing.T) {
 func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
 	s, ctx, soon := filled(t, 0), t.Context(), time.Now().Add(time.Hour).Truncate(time.Second)
 	for i, schedule := range []string{"old", "new", "new"} {
-		check(t, s.KeepSchedule(ctx, schedule, spool.Entry{Skill: "s", Type: "cron.a", Event: abi.Event{Time: soon.Add(time.Duration(i) * time.Hour)}}))
+		check(t, s.KeepSchedule(ctx, schedule, spool.Entry{Skill: "s", Type: "cron.a", Event: abi.Event{Time: soon.Add(time.Duration(i) * time.Hour)}}, soon.AddDate(0, 0, 1)))
 	}
 	queues, err := s.Queues(ctx)
 	check(t, err)

@@ -102,3 +102,18 @@ func TestANewerFormatIsLeftAlone(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAPauseEndsWhenTheClockIsSetBack(t *testing.T) {
+	outbox := open(t, t.TempDir())
+	for text, notBefore := range map[string]time.Duration{"due": -time.Hour, "ahead": time.Hour} {
+		paused := intent(abi.StateScheduled, text)
+		paused.NotBefore, paused.Retry = time.Now().Add(notBefore).In(time.FixedZone("", -5*60*60)), time.Now().Add(10*time.Hour)
+		if _, _, err := outbox.Add(t.Context(), paused, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rewindErr := outbox.Rewind(t.Context())
+	if due, err := outbox.Due(t.Context(), abi.StateScheduled); len(due) != 1 || due[0].Text != "due" || !due[0].Retry.IsZero() {
+		t.Errorf("due: %+v, %v", due, errors.Join(rewindErr, err))
+	}
+}

@@ -35,6 +35,14 @@ func (o *Outbox) Tidy(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// Rewind ends the pause of each scheduled intent that waits for another try,
+// since the pause may have begun before the clock was set back.
+func (o *Outbox) Rewind(ctx context.Context) error {
+	_, err := o.db.ExecContext(ctx, `UPDATE intents SET body = json_remove(body, '$.retry'), wake = round(unixepoch(body ->> 'notBefore', 'subsec') * 1000)
+		WHERE phase = 0 AND state = 'scheduled' AND wake > ? AND body ->> 'retry' IS NOT NULL`, time.Now().Add(time.Minute).UnixMilli())
+	return err
+}
+
 func oldEntries(dir string, now time.Time) []string {
 	entries, _ := os.ReadDir(dir) // no folder, no leftovers
 	var names []string
