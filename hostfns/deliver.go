@@ -63,9 +63,43 @@ func (g *Gateway) deliver(ctx context.Context, call *Call, intent *gate.Intent, 
 		g.opts.Log.Error("the outcome of a send could not be stored", "intent", intent.ID, "error", storeErr)
 		settled = intent
 		_ = settle(settled)
+		g.unstored.Store(intent.ID, lateOutcome{state, settled.Problem, settled.Result, record})
+		g.Signal()
 	}
 	settled.Result = reply
 	return settled, err
+}
+
+// lateOutcome is how a send ended while the outbox could not be written, as on a full disk.
+type lateOutcome struct {
+	state   abi.State
+	problem string
+	result  json.RawMessage
+	record  audit.Record
+}
+
+// storeLateOutcomes ends the intents that would else be "sending" for as long
+// as this process lives. None is put back to wait, so none can leave twice.
+func (g *Gateway) storeLateOutcomes(ctx context.Context) error {
+	for id, value := range g.unstored.Range {
+		late := value.(lateOutcome)
+		if late.state.Open() || late.state == abi.StateCancelled {
+			late.state = abi.StateUnknown // which keeps its text before the owner
+		}
+		late.record.Outcome = string(late.state)
+		_, err := g.change(ctx, id.(string), nil, func(i *gate.Intent) error {
+			if i.State != abi.StateSending {
+				return errMoved
+			}
+			i.State, i.Problem, i.Result = late.state, late.problem, late.result
+			return nil
+		}, &late.record)
+		if err != nil && !errors.Is(err, errMoved) {
+			return err
+		}
+		g.unstored.Delete(id)
+	}
+	return nil
 }
 
 // attempt makes the one try, and says which state it leads to.

@@ -50,6 +50,8 @@ type Gateway struct {
 
 	mu       sync.Mutex
 	services map[string]madeService
+	// unstored holds, by intent id, an outcome that could not be stored when its send ended.
+	unstored sync.Map
 }
 
 type madeService struct {

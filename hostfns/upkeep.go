@@ -45,7 +45,7 @@ func (g *Gateway) sweptOutbox(ctx context.Context) (*gate.Outbox, error) {
 	}
 	overdue, overdueErr := outbox.Due(ctx, abi.StateParked)
 	abandoned, abandonedErr := outbox.Abandoned(ctx)
-	errs := []error{overdueErr, abandonedErr}
+	errs := []error{overdueErr, abandonedErr, g.storeLateOutcomes(ctx)}
 	for _, intent := range append(overdue, abandoned...) {
 		record, state, problem := g.intentRecord(intent), abi.StateExpired, ""
 		if record.Decision = audit.Expired; intent.State == abi.StateSending {
