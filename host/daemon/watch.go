@@ -87,7 +87,7 @@ func (d *daemon) tidy(ctx context.Context) {
 		}
 		err := d.host.Scrub(ctx)
 		if err == nil && time.Since(tidied) > tidyEvery {
-			tidied, err = time.Now(), d.outbox.Tidy(ctx)
+			tidied, err = time.Now(), d.tidyOutbox(ctx)
 		}
 		fault.note(ctx, d, "tidying failed", err)
 		d.report.refresh()
@@ -97,4 +97,12 @@ func (d *daemon) tidy(ctx context.Context) {
 			debug.FreeOSMemory()
 		}
 	}
+}
+
+func (d *daemon) tidyOutbox(ctx context.Context) error {
+	oldest, err := d.spool.Oldest(ctx)
+	if err != nil {
+		return err
+	}
+	return d.outbox.Tidy(ctx, oldest)
 }

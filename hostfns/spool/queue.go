@@ -74,6 +74,13 @@ func (s *Spool) Earliest(ctx context.Context) (map[Lane]time.Time, error) {
 	}
 }
 
+// Oldest returns when the oldest event arrived, or now if there is none.
+func (s *Spool) Oldest(ctx context.Context) (time.Time, error) {
+	var at int64
+	err := s.db.QueryRowContext(ctx, `SELECT coalesce(min(at), ?) FROM events`, time.Now().UnixMilli()).Scan(&at)
+	return time.UnixMilli(at), err
+}
+
 // Done erases handled events.
 func (s *Spool) Done(ctx context.Context, batch []Entry) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM events WHERE id IN (SELECT value FROM json_each(?))`, idList(batch))

@@ -238,3 +238,16 @@ func TestFilesAreOwnerOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestAClockThatIsSetBreaksNothing(t *testing.T) {
+	l, now := openAtNoon(t)
+	noon := *now
+	for _, years := range []int{0, 1, 0, -1, 0} {
+		*now = noon.AddDate(years, 0, 0)
+		appendMany(l, 3)
+	}
+	wantWhole(t, l, 15)
+	if today := must(l.Query(Filter{Since: noon, Until: noon.Add(time.Hour)}, 0, 100)); len(today) != 9 {
+		t.Errorf("found %d of today's 9 records", len(today))
+	}
+}

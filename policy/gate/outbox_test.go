@@ -117,3 +117,24 @@ func TestAPauseEndsWhenTheClockIsSetBack(t *testing.T) {
 		t.Errorf("due: %+v, %v", due, errors.Join(rewindErr, err))
 	}
 }
+
+func TestASendIsRememberedWhileItsEventCanComeAgain(t *testing.T) {
+	outbox, longAgo := open(t, t.TempDir()), time.Now().AddDate(-1, 0, 0)
+	answer := func() bool {
+		reply := intent(abi.StateSent, "an answer")
+		reply.Once = "event"
+		_, added, err := outbox.Add(t.Context(), reply, nil)
+		_, ageErr := outbox.DB().Exec(`UPDATE intents SET wake = ?`, longAgo.UnixMilli())
+		if err := errors.Join(err, ageErr); err != nil {
+			t.Fatal(err)
+		}
+		return added
+	}
+	answer()
+	if err := outbox.Tidy(t.Context(), longAgo.Add(-time.Second)); err != nil || answer() {
+		t.Errorf("an event that was set aside for a year is answered again (%v)", err)
+	}
+	if err := outbox.Tidy(t.Context(), time.Now()); err != nil || !answer() {
+		t.Errorf("the record is kept although no event is that old (%v)", err)
+	}
+}

@@ -10,16 +10,18 @@ import (
 )
 
 const (
-	// remembered is how long an ended intent's state is kept. It far outlasts any redelivery of its event.
+	// remembered is how long an ended intent's state is kept. It far outlasts any redelivery of its event by a service.
 	remembered = 90 * 24 * time.Hour
 	// orphanAge keeps Tidy away from files whose intent is still being stored.
 	orphanAge = time.Hour
 )
 
 // Tidy drops old records, and the files and locks that crashes left behind.
-func (o *Outbox) Tidy(ctx context.Context) error {
+// What was sent since oldestEvent arrived is kept, since that event can still be handled again.
+func (o *Outbox) Tidy(ctx context.Context, oldestEvent time.Time) error {
 	now := time.Now()
-	_, intentsErr := o.db.ExecContext(ctx, `DELETE FROM intents WHERE phase = ? AND wake < ?`, phaseErased, now.Add(-remembered).UnixMilli())
+	_, intentsErr := o.db.ExecContext(ctx, `DELETE FROM intents WHERE phase = ? AND wake < ? AND (once = '' OR wake < ?)`,
+		phaseErased, now.Add(-remembered).UnixMilli(), oldestEvent.UnixMilli())
 	_, deliveriesErr := o.db.ExecContext(ctx, `DELETE FROM deliveries WHERE at < ?`, now.Add(-policy.MaxWindow).UnixMilli())
 	errs := []error{intentsErr, deliveriesErr}
 	for _, name := range oldEntries(o.claimPath(""), now) {
