@@ -1,8 +1,10 @@
 package tomledit_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 
@@ -56,4 +58,32 @@ func TestEditsKeepTheRest(t *testing.T) {
 			}
 		})
 	}
+}
+
+// An edit either fails, or gives a file that holds the new value and all else as before.
+func FuzzSet(f *testing.F) {
+	f.Add("# top\n[a]\nx = \"#1\" # why\nb.x = 1\n[c]\ng = { p = 1 }\n", "a", "y", "text")
+	f.Add("\uFEFF[a]\r\nx = [\r\n [1],\r\n]\r\ns = '''\n[b]\n'''\n[[l]]\nk = 1", "a", "x", "\"\n[b]")
+	f.Add("a = { x = 1, 'q r' = 2 }\n\"b\".x = 2027-01-01\n", "a", "q r", "")
+	f.Fuzz(func(t *testing.T, text, table, key, value string) {
+		var want, got map[string]any
+		if _, err := toml.Decode(text, &want); err != nil || !utf8.ValidString(table+" "+key+" "+value) {
+			return
+		}
+		d, err := tomledit.Parse(text)
+		if err != nil {
+			return
+		}
+		if d.String() != text {
+			t.Fatalf("without an edit it became %q", d)
+		}
+		values, isTable := want[table].(map[string]any)
+		if _, holdsTable := values[key].(map[string]any); !isTable || holdsTable || d.Set(value, table, key) != nil {
+			return
+		}
+		values[key] = value
+		if _, err := toml.Decode(d.String(), &got); err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Fatalf("it became %q (%v)", d, err)
+		}
+	})
 }

@@ -247,7 +247,7 @@ func TestAClockThatIsSetBreaksNothing(t *testing.T) {
 		appendMany(l, 3)
 	}
 	wantWhole(t, l, 15)
-	if today := must(l.Query(Filter{Since: noon, Until: noon.Add(time.Hour)}, 0, 100)); len(today) != 9 {
-		t.Errorf("found %d of today's 9 records", len(today))
+	if today := must(l.Query(Filter{Since: noon, Until: noon.Add(time.Hour)}, 0, 100)); len(today.Records) != 9 {
+		t.Errorf("found %d of today's 9 records", len(today.Records))
 	}
 }
