@@ -6,6 +6,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/skillhost/skillhost/host/cli/words"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -22,8 +24,8 @@ func FuzzLine(f *testing.F) {
 			{Name: "limit"}, {Name: "share"}, {Name: "quiet"}, {Name: "files"}, {Name: "extra"},
 		},
 	}
-	schema, err := new(skill.Skill).Input(command)
-	if err != nil {
+	schema := &skill.Schema{Schema: new(jsonschema.Schema)}
+	if err := json.Unmarshal(command.Input, schema.Schema); err != nil {
 		f.Fatal(err)
 	}
 	parse := func(line []string) (words.HostFlags, json.RawMessage, error) {
