@@ -73,6 +73,8 @@ type Outbox struct {
 type Dashboard struct {
 	Enabled bool   `toml:"enabled"`
 	Listen  string `toml:"listen"`
+	// Notify shows a desktop notification when a send starts to wait for approval.
+	Notify bool `toml:"notify"`
 }
 
 // MCP is the [mcp] block.

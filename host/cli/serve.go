@@ -8,12 +8,13 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/host/web"
 	"github.com/skillhost/skillhost/hostfns/presence"
 )
 
 // doors are the daemon's HTTP listeners.
 func doors(host *skill.Host) []daemon.Door {
-	return []daemon.Door{mcpDoor(host)}
+	return []daemon.Door{mcpDoor(host), web.Door(host)}
 }
 
 func serveCommand(app *shell.App) *cobra.Command {

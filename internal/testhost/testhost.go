@@ -77,7 +77,7 @@ func (h *Host) Configure(config string) {
 	h.t.Helper()
 	for _, block := range [][2]string{
 		{"services.signal-desktop", "enabled = false"}, {"services.signal-cli", "enabled = false"}, {"services.slack", "enabled = false"},
-		{"mcp", `listen = "127.0.0.1:0"`}, {"dashboard", `listen = "127.0.0.1:0"`},
+		{"mcp", `listen = "127.0.0.1:0"`}, {"dashboard", "listen = \"127.0.0.1:0\"\nnotify = false"},
 	} {
 		if !strings.Contains(config, "["+block[0]+"]") {
 			config += fmt.Sprintf("\n[%s]\n%s\n", block[0], block[1])

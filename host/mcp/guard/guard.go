@@ -135,6 +135,9 @@ func (g *Guard) count(name string, change int) int {
 	return g.inFlight[name]
 }
 
+// LocalHost reports whether a Host header names the local address that its request came in by.
+func LocalHost(header, local string) bool { return knownHost(header, local, nil) }
+
 // knownHost accepts a public name on any port, since a tunnel has its own, and
 // a local name on the port that the request came in by.
 func knownHost(header, local string, public []string) bool {

@@ -42,7 +42,7 @@ func start(t *testing.T, patience time.Duration, serve func(http.ResponseWriter,
 		Serve: serve,
 		Log:   slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
-	server := g.server(patience, testConnections)
+	server := bounded(g, patience, testConnections)
 	go func() { _ = server.Serve(listener) }()
 	f.stop = func() { http.DefaultClient.CloseIdleConnections(); _ = server.Shutdown(context.Background()) }
 	t.Cleanup(f.stop)

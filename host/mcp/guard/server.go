@@ -16,12 +16,15 @@ const (
 )
 
 // Server returns a server for g that bounds slow clients and connections.
-func (g *Guard) Server() *http.Server { return g.server(slowClient, maxConnections) }
+func (g *Guard) Server() *http.Server { return Bounded(g) }
 
-func (g *Guard) server(patience time.Duration, connections int64) *http.Server {
+// Bounded gives any handler of the daemon the same bounds.
+func Bounded(handler http.Handler) *http.Server { return bounded(handler, slowClient, maxConnections) }
+
+func bounded(handler http.Handler, patience time.Duration, connections int64) *http.Server {
 	var open atomic.Int64
 	return &http.Server{
-		Handler:                      g,
+		Handler:                      handler,
 		ReadTimeout:                  patience,
 		IdleTimeout:                  idleTimeout,
 		MaxHeaderBytes:               maxHeaderBytes,

@@ -1,0 +1,106 @@
+package web
+
+import (
+	"cmp"
+	"mime"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skillhost/skillhost/policy/gate"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+// intentCard shows an intent whole, from the outbox's own copy.
+type intentCard struct{ *gate.Intent }
+
+// Heading names the recipients, or else what happens.
+func (c intentCard) Heading() []string {
+	var names []string
+	for _, r := range c.Recipients {
+		names = append(names, cmp.Or(r.Name, r.ID))
+	}
+	if len(names) == 0 {
+		return []string{c.Action}
+	}
+	return names
+}
+
+// IsPicture reports whether a browser can show the file with no risk of running it.
+func (intentCard) IsPicture(file gate.File) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.Type)
+}
+
+func inStates(intents []*gate.Intent, states ...abi.State) (cards []intentCard) {
+	for _, intent := range intents {
+		if slices.Contains(states, intent.State) {
+			cards = append(cards, intentCard{intent})
+		}
+	}
+	return cards
+}
+
+type approvalsView struct {
+	// Waiting is oldest first, so that a new card never moves the one being read.
+	Waiting   []intentCard
+	Scheduled int
+}
+
+func (*dashboard) approvalsPage(v *visit) (any, error) {
+	return approvalsView{
+		Waiting:   inStates(v.pending, abi.StateParked, abi.StateSending, abi.StateUnknown),
+		Scheduled: len(inStates(v.pending, abi.StateScheduled)),
+	}, nil
+}
+
+func (d *dashboard) approve(form url.Values) (string, error) {
+	after, err := d.host.Gateway.Approve(d.ctx, form.Get("intent"), name)
+	switch {
+	case err != nil && after != nil && after.State == abi.StateParked:
+		problem := abi.AsError(err)
+		problem.Message = "Not sent, and still waiting: " + problem.Message
+		return "", problem
+	case err != nil:
+		return "", err
+	case after.State == abi.StateScheduled:
+		return "Approved. It goes out on " + moment(after.NotBefore) + ".", nil
+	case after.Local:
+		return "The command has run.", nil
+	default:
+		return strings.TrimSpace("Sent. " + after.Problem), nil
+	}
+}
+
+func (d *dashboard) deny(form url.Values) (string, error) {
+	after, err := d.host.Gateway.Deny(d.ctx, form.Get("intent"), name)
+	if err == nil && after.State == abi.StateUnknown {
+		return "Cleared from the list.", nil
+	}
+	return "It will not be sent.", err
+}
+
+// serveAttachment gives the owner the very bytes that an approval would send.
+func (d *dashboard) serveAttachment(w http.ResponseWriter, r *http.Request) {
+	intent, err := d.host.Gateway.Intent(r.Context(), r.FormValue("intent"))
+	n, numberErr := strconv.Atoi(r.FormValue("n"))
+	if err != nil || numberErr != nil || n < 0 || n >= len(intent.Files) {
+		http.NotFound(w, r)
+		return
+	}
+	file := intent.Files[n]
+	content, err := os.Open(file.Path)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	defer content.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if (intentCard{}).IsPicture(file) {
+		w.Header().Set("Content-Type", file.Type)
+	}
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	http.ServeContent(w, r, "", intent.Created, content)
+}

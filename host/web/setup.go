@@ -1,0 +1,83 @@
+package web
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillhost/skillhost"
+	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/presence"
+	"github.com/skillhost/skillhost/policy/audit"
+	"github.com/skillhost/skillhost/sdk/abi"
+)
+
+type check struct {
+	Check, Status, Finding, Fix string
+	Unused                      bool
+}
+
+// step is one thing that a newcomer may want to do.
+type step struct {
+	Title, Text, Command string
+	Done                 bool
+}
+
+type setupView struct {
+	Version, ConfigFile string
+	Daemon              presence.Report
+	Steps               []step
+	Checks              taskState[[]check]
+}
+
+func (d *dashboard) setupPage(*visit) (any, error) {
+	view := setupView{Version: skillhost.Version, ConfigFile: d.host.ConfigFile(), Daemon: presence.Read(d.host.Home), Checks: d.check(taskLifetime)}
+	log, err := d.host.Gateway.Audit()
+	if err != nil {
+		return nil, err
+	}
+	counts, err := log.Counts(audit.Filter{})
+	agentCalled := slices.ContainsFunc(counts, func(c audit.Count) bool { return c.Caller == "mcp" || strings.HasPrefix(c.Caller, "token:") })
+	view.Steps = []step{
+		{"Signal Desktop", "Read and answer chats through the app that you already use.", "host launch signal-desktop", view.works("signal-desktop")},
+		{"signal-cli", "Keep, search and schedule messages without the app. Start its daemon, and this finds it.", "host init", view.works("signal-cli")},
+		{"Slack", "Get a private draft whenever someone mentions you.", "host login slack", view.works("slack")},
+		{"Your AI agent", "Let an MCP client use your skills. Give it this command as a server; its sends wait for you here.", "host mcp", agentCalled},
+	}
+	return view, err
+}
+
+// works reports whether a service is connected, or else passed its last check.
+func (v setupView) works(service string) bool {
+	return v.Daemon.Services[service].Connected || slices.ContainsFunc(v.Checks.Result, func(row check) bool {
+		return row.Check == service && row.Status != "fail" && !row.Unused
+	})
+}
+
+func (d *dashboard) check(maxAge time.Duration) taskState[[]check] {
+	return d.checks.view(maxAge, &d.finished, func() (rows []check, _ error) {
+		for _, name := range slices.Sorted(maps.Keys(d.host.Config().Services)) {
+			service, err := d.host.Gateway.Service(name)
+			row := check{Check: name, Status: "pass"}
+			if checker, ok := service.(hostfns.Checker); ok {
+				row.Finding, err = checker.Check(d.ctx)
+			}
+			if err != nil {
+				row.Finding, row.Fix = err.Error(), abi.AsError(err).Hint
+				if row.Unused = errors.Is(err, hostfns.ErrNotSetUp); !row.Unused {
+					row.Status = "fail"
+				}
+			}
+			rows = append(rows, row)
+		}
+		return rows, nil
+	})
+}
+
+func (d *dashboard) checkAgain(url.Values) (string, error) {
+	d.check(0)
+	return "", nil
+}
