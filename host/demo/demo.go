@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -88,7 +89,9 @@ func Run(ctx context.Context, options Options) error {
 		return t.err
 	}
 
-	invite(t, parts)
+	if invite(t, parts); t.err != nil {
+		return t.err
+	}
 	<-ctx.Done()
 	return nil
 }
@@ -105,6 +108,10 @@ func invite(t *tour, parts []part) {
 			lines = append(lines, program+" "+commandLine(args...))
 		}
 	}
+	lines = append(lines, program+" dashboard")
 	t.say("It is all still running. In another terminal:\n\n  %s", strings.Join(lines, "\n  "))
+	link, err := t.command("dashboard", "--print").Output()
+	t.check(err)
+	t.say("A second Slack reply waits for your approval on the dashboard. This link signs in once:\n\n  %s", bytes.TrimSpace(link))
 	t.say("Press Ctrl+C to stop the demo and remove its files.")
 }

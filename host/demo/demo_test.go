@@ -44,6 +44,7 @@ func TestDemoToursAndStaysUp(t *testing.T) {
 		"Alice's phone shows: Sunday suits me",
 		"Replies in the thread so far: 0.",
 		"Alex sees your reply: Yes, I will review it this afternoon.",
+		"/signin?code=",
 	} {
 		if !strings.Contains(tour, want) {
 			t.Errorf("the tour lacks %q", want)
@@ -57,6 +58,8 @@ func TestDemoToursAndStaysUp(t *testing.T) {
 	if result := host.Run("run", "signal-desktop", "read", "Alice"); !strings.Contains(result.Stdout, "Did you find the hut?") {
 		t.Errorf("want the tour's message from %s", result)
 	}
+
+	testhost.Eventually(t, "a reply waits for the dashboard", func() bool { return len(host.Pending()) == 1 })
 
 	if runtime.GOOS == "windows" {
 		return // one process cannot send another Ctrl+C

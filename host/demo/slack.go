@@ -66,6 +66,8 @@ func startSlack(t *tour) (part, error) {
 		for _, reply := range replies() {
 			t.say("Alex sees your reply: %s", reply.Text)
 		}
+		// This one's draft is left waiting, for the dashboard.
+		workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "<@" + slack.Owner + "> can you review the migration plan as well?"})
 	}
 	return part{
 		title:  "slack-draft",

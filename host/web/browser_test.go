@@ -191,6 +191,7 @@ func (b *tab) inspect(name string) {
 func (b *tab) screenshot(name string) {
 	b.t.Helper()
 	if dir := os.Getenv(screenshotsVariable); dir != "" {
+		eval[bool](b, "scrollTo(0, 0)")
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		check(b.t, err)
 		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600))

@@ -43,7 +43,7 @@ func (d *dashboard) setupPage(*visit) (any, error) {
 	agentCalled := slices.ContainsFunc(counts, func(c audit.Count) bool { return c.Caller == "mcp" || strings.HasPrefix(c.Caller, "token:") })
 	view.Steps = []step{
 		{"Signal Desktop", "Read and answer chats through the app that you already use.", "host launch signal-desktop", view.works("signal-desktop")},
-		{"signal-cli", "Keep, search and schedule messages without the app. Start its daemon, and this finds it.", "host init", view.works("signal-cli")},
+		{"signal-cli", "Keep, search and schedule messages without the app. Start signal-cli's daemon first.", "host init --account +YOURNUMBER", view.works("signal-cli")},
 		{"Slack", "Get a private draft whenever someone mentions you.", "host login slack", view.works("slack")},
 		{"Your AI agent", "Let an MCP client use your skills. Give it this command as a server; its sends wait for you here.", "host mcp", agentCalled},
 	}

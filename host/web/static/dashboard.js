@@ -6,6 +6,9 @@ import { remember, update } from './update.js';
 /** How long a button ignores clicks after it has appeared or moved, in milliseconds. */
 const settleTime = 600;
 
+/** A draft that is under way can end with no change to the outbox, so a page that shows one looks again. */
+const lookAgain = 3000;
+
 /** @type {WeakMap<Element, {top: number, timer: number}>} */
 const guarded = new WeakMap();
 
@@ -48,6 +51,7 @@ async function refresh() {
     if (turn !== newestRefresh) return;
     update(page);
     showOffline(false);
+    if (document.querySelector('[data-unfinished]')) setTimeout(() => turn === newestRefresh && !document.hidden && refresh(), lookAgain);
   } catch {
     showOffline(true);
   }
