@@ -272,3 +272,13 @@ func TestACommandThatDestroysDataNeedsApproval(t *testing.T) {
 		t.Errorf("left %q", notes)
 	}
 }
+
+func TestAnApprovedCommandRunsOnlyOnTheModuleThatAsked(t *testing.T) {
+	w := newWorld(t, `send = "ask"`)
+	w.rogue("notes", "add", "keep").Expect(0)
+	w.rogue("wipe").Expect(4)
+	w.Configure(testhost.Build(t, "../../examples/hello").Block("rogue"))
+	w.Run("approve", w.onlyPending().ID, "--yes").Expect(3, "has changed since this was asked")
+	w.grant("")
+	w.awaitNote("keep")
+}
