@@ -163,7 +163,9 @@ func (g *Gateway) setTimer(ctx context.Context, call *Call, timer abi.Timer) err
 }
 
 func (g *Gateway) status(call *Call, name string) (abi.Status, error) {
-	if service, ok := g.opts.Config().Services[name]; !ok || !policy.CanRead(call.Manifest, call.Grant, service) {
+	// What a skill has stored stays readable after its service is turned off.
+	service := cmp.Or(g.opts.Config().Services[name], &policy.Service{Name: name})
+	if !policy.CanRead(call.Manifest, call.Grant, service) {
 		return abi.Status{}, abi.Errorf(abi.Refused, "%s has no access to a service named %q", call.Skill, name)
 	}
 	report := presence.Read(g.opts.Home)

@@ -216,3 +216,12 @@ func TestResultsCannotLeadToSendsForEver(t *testing.T) {
 		t.Errorf("%d sends went out", n)
 	}
 }
+
+func TestAHomeMadeByHandServes(t *testing.T) {
+	h := testhost.New(t, "")
+	if err := os.Chmod(h.Home, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	h.Serve()
+	h.Run("run", "signal-cli", "list_conversations").Expect(0) // though its service is turned off
+}

@@ -187,11 +187,22 @@ func (s Store) named() ([]Token, error) {
 	return file.Tokens, nil
 }
 
+// closeFolder makes a config folder that the owner made by hand private, while
+// it holds no secret yet. One that others can write to, such as /tmp, is not ours to change.
+func (s Store) closeFolder() {
+	folder := filepath.Dir(s.File)
+	info, err := os.Stat(folder)
+	if _, tokensErr := os.Stat(s.File); err == nil && info.Mode().Perm()&0o002 == 0 && errors.Is(tokensErr, fs.ErrNotExist) {
+		_ = os.Chmod(folder, 0o700) // CheckPrivate reports a folder that stays open
+	}
+}
+
 // update rewrites the token file under a lock, so that no revocation is lost to another writer.
 func (s Store) update(change func([]Token) ([]Token, error)) error {
 	if err := home.Make(filepath.Dir(s.File)); err != nil {
 		return err
 	}
+	s.closeFolder()
 	lock := flock.New(s.File+".lock", flock.SetPermissions(0o600))
 	if err := lock.Lock(); err != nil {
 		return err
