@@ -125,3 +125,11 @@ func (c *Config) ReservedAddresses() []string {
 
 // Names reports whether send_to names the recipient with these ids.
 func (s *Skill) Names(ids ...string) bool { return listed(s.SendTo, ids) }
+
+// SettingsOf returns the block of an enabled service, if it is of the kind T.
+func SettingsOf[T kinds.Settings](c *Config, name string) (settings T, ok bool) {
+	if service := c.Services[name]; service != nil {
+		settings, ok = service.Settings.(T)
+	}
+	return settings, ok
+}

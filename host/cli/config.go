@@ -6,14 +6,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/setup/settings"
 )
 
 func configCommand(app *shell.App) *cobra.Command {
-	cmd := &cobra.Command{Use: "config", Short: "Check skills.toml"}
+	cmd := &cobra.Command{Use: "config", Short: "Check or migrate skills.toml"}
 	cmd.AddCommand(&cobra.Command{
-		Use: "validate", Short: "Check skills.toml, and that each skill in it loads", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return validateConfig(app) },
-	})
+		Use: "validate [FILE]", Short: "Check skills.toml, and that each skill in it loads", Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := settings.UseFile(app, args); err != nil {
+				return err
+			}
+			return validateConfig(app)
+		},
+	}, settings.MigrateCommand(app))
 	return cmd
 }
 

@@ -17,7 +17,11 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/install"
 	"github.com/skillhost/skillhost/host/scaffold"
+	"github.com/skillhost/skillhost/host/setup/doctor"
+	"github.com/skillhost/skillhost/host/setup/firstrun"
+	"github.com/skillhost/skillhost/host/setup/launch"
 	"github.com/skillhost/skillhost/host/setup/repos"
+	"github.com/skillhost/skillhost/host/setup/service"
 	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -98,6 +102,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			startCommand(app),
 			stopCommand(app),
 			statusCommand(app),
+			service.Command(app),
 			eventsCommand(app),
 			mcpCommand(app),
 			tokenCommand(app),
@@ -105,6 +110,9 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			checkUpdateCommand(app),
 		}},
 		{"Setting up:", []*cobra.Command{
+			firstrun.Command(app),
+			doctor.Command(app),
+			launch.Command(app),
 			importCommand(app),
 			demoCommand(app),
 			setupCommand(app),

@@ -43,7 +43,7 @@ func Start(ctx context.Context, dirs home.Dirs, args ...string) error {
 	defer log.Close()
 	earlierLines, _ := log.Seek(0, io.SeekEnd)
 	command := exec.Command(self, args...)
-	command.Stdout, command.Stderr, command.SysProcAttr = log, log, detached()
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, Detached()
 	if err := command.Start(); err != nil {
 		return err
 	}

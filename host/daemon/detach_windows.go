@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func detached() *syscall.SysProcAttr {
+// Detached makes a process outlive this one and its terminal.
+func Detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP}
 }

@@ -58,7 +58,7 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 		return nil, usage(fmt.Errorf("the skill %s cannot be loaded: %w", grant.Name, err))
 	}
 	skill = loaded.under(grant)
-	if err := checkConfig(grant, skill.Manifest); err != nil {
+	if err := CheckConfig(grant, skill.Manifest); err != nil {
 		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
 			WithHint(`correct the file, then check it with "host config validate"`)
 	}
@@ -118,7 +118,8 @@ func usage(err error) error {
 	return flat
 }
 
-func checkConfig(grant *policy.Skill, manifest *abi.Manifest) error {
+// CheckConfig holds a skill's own settings against the schema in its manifest.
+func CheckConfig(grant *policy.Skill, manifest *abi.Manifest) error {
 	schema := manifest.Config
 	if schema == nil && string(grant.Config) == "{}" {
 		return nil // the usual case, and parsing a schema is much of the cost of listing a skill

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -23,16 +24,21 @@ func (s *Service) notListening(ctx context.Context) error {
 	case !ip.IsLoopback() && address.Hostname() != "localhost":
 		return abi.Errorf(abi.Unreachable, "nothing answers at %s", s.settings.URL).
 			WithHint("start Signal Desktop there with %s, or correct url under [services.%s] in skills.toml", flag, s.env.Name)
-	case slices.ContainsFunc(processNames(ctx), func(name string) bool { return slices.Contains(s.settings.Processes, name) }):
+	case Running(ctx, s.settings):
 		return abi.Errorf(abi.Unreachable, "Signal Desktop is running, but without its debugging port at %s", s.settings.URL).
-			WithHint("quit it fully, from its tray or menu bar icon too, and start it with %s; starting at login leaves the flag out", flag)
+			WithHint(`quit it fully, from its tray or menu bar icon too, then run "host launch signal-desktop" or start it with %s; starting at login leaves the flag out`, flag)
 	default:
 		return abi.Errorf(abi.Unreachable, "Signal Desktop is not running: nothing answers at %s", s.settings.URL).
-			WithHint("start it with %s", flag)
+			WithHint(`run "host launch signal-desktop", or start it with %s`, flag)
 	}
 }
 
-// processNames only chooses between two messages, so a failure gives none.
+// Running reports whether one of the app's processes runs on this machine.
+func Running(ctx context.Context, settings *kinds.CDP) bool {
+	return slices.ContainsFunc(processNames(ctx), func(name string) bool { return slices.Contains(settings.Processes, name) })
+}
+
+// processNames gives none if the system will not say.
 func processNames(ctx context.Context) []string {
 	var names []string
 	if runtime.GOOS == "linux" {

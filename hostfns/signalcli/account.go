@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/policy/kinds"
 	api "github.com/skillhost/skillhost/sdk/signalcli"
 )
 
@@ -104,6 +105,16 @@ func (s *Service) probe(ctx context.Context) (daemonInfo, error) {
 		err = s.accountError()
 	}
 	return info, err
+}
+
+// Discover asks a daemon that may not be set up yet for its version and, if it tells, its one account.
+func Discover(ctx context.Context, env hostfns.Env, settings *kinds.SignalCLI) (version, account string, err error) {
+	s, err := New(env, settings)
+	if err != nil {
+		return "", "", err
+	}
+	info, err := s.probe(ctx)
+	return info.version, info.account, err
 }
 
 // Check calls the daemon and names the cause of a failure.

@@ -67,3 +67,9 @@ func inline(value any) string {
 	}
 	return "[" + strings.Join(parts, ", ") + "]"
 }
+
+// Inline writes a value as Set does, or as nothing if TOML cannot hold it.
+func Inline(value any) string {
+	plain, _ := toPlain(value)
+	return inline(plain)
+}
