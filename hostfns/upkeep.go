@@ -144,9 +144,14 @@ func (g *Gateway) spoolResult(ctx context.Context, intent *gate.Intent) error {
 	if err != nil {
 		return err
 	}
+	// The skill may have answered this result already, after the backup was made.
+	ceiling := abi.Send
+	if intent.Created.Before(g.opts.Home.Restored()) {
+		ceiling = abi.Draft
+	}
 	return events.Add(ctx, abi.HostService, "", []spool.Entry{{
 		Event: abi.Event{Time: time.Now(), Service: abi.HostService, Data: data},
-		Skill: intent.Skill, Type: abi.EventResult, Once: intent.ID, Ceiling: abi.Send, Depth: intent.Depth + 1,
+		Skill: intent.Skill, Type: abi.EventResult, Once: intent.ID, Ceiling: ceiling, Depth: intent.Depth + 1,
 	}})
 }
 

@@ -5,12 +5,16 @@ import (
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/cli/words"
+	"github.com/skillhost/skillhost/host/setup/movein/signaldesk"
+	"github.com/skillhost/skillhost/host/setup/movein/signalmcp"
 )
 
 func importCommand(app *shell.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "import", Short: "Bring in history and settings from other programs"}
 	cmd.AddCommand(
 		importDesktopCommand(app),
+		signaldesk.Command(app),
+		signalmcp.Command(app),
 	)
 	return cmd
 }

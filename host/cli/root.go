@@ -17,6 +17,7 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/install"
 	"github.com/skillhost/skillhost/host/scaffold"
+	"github.com/skillhost/skillhost/host/setup/backup"
 	"github.com/skillhost/skillhost/host/setup/doctor"
 	"github.com/skillhost/skillhost/host/setup/firstrun"
 	"github.com/skillhost/skillhost/host/setup/launch"
@@ -114,6 +115,8 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 			doctor.Command(app),
 			launch.Command(app),
 			importCommand(app),
+			backup.Command(app),
+			backup.RestoreCommand(app),
 			demoCommand(app),
 			setupCommand(app),
 			configCommand(app),

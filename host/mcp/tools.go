@@ -64,7 +64,9 @@ func newToolset(config *policy.Config, skills []*skill.Skill) *toolset {
 			}
 			reach := reachOf(config, s)
 			for i := range s.Manifest.Commands {
-				set.add(&tool{skill: s, command: &s.Manifest.Commands[i], reach: reach})
+				if command := &s.Manifest.Commands[i]; !command.CommandLineOnly {
+					set.add(&tool{skill: s, command: command, reach: reach})
+				}
 			}
 		}
 	}

@@ -116,6 +116,7 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	if !everConnected {
 		newest = time.Now().UnixMilli()
 	}
+	newest = max(newest, s.env.Home.Restored().UnixMilli())
 	if s.seen == nil {
 		s.seen = newTracker(newest)
 	}

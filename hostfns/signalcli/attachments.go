@@ -55,6 +55,37 @@ func describeFile(path string) (api.File, error) {
 }
 
 func (s *Service) fetchAttachment(ctx context.Context, id string) (api.File, error) {
+	return s.keep(id, func(to io.Writer) error {
+		sweep(s.path(attachmentDir), ".part-*")
+		return s.download(ctx, id, to)
+	})
+}
+
+// HasAttachment reports whether the host has a copy of an attachment.
+func (s *Service) HasAttachment(id string) bool {
+	path, err := s.attachmentPath(id)
+	if err == nil {
+		_, err = describeFile(path)
+	}
+	return err == nil
+}
+
+// KeepAttachment stores a file from an import as if the daemon had given it.
+func (s *Service) KeepAttachment(id string, open func() (fs.File, error)) error {
+	_, err := s.keep(id, func(to io.Writer) error {
+		file, err := open()
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(to, file)
+		return err
+	})
+	return err
+}
+
+// keep has an attachment written, unless it is there already.
+func (s *Service) keep(id string, write func(to io.Writer) error) (api.File, error) {
 	path, err := s.attachmentPath(id)
 	if err != nil {
 		return api.File{}, err
@@ -66,13 +97,12 @@ func (s *Service) fetchAttachment(ctx context.Context, id string) (api.File, err
 	if err := home.Make(dir); err != nil {
 		return api.File{}, err
 	}
-	sweep(dir, ".part-*")
 	part, err := os.CreateTemp(dir, ".part-*")
 	if err != nil {
 		return api.File{}, err
 	}
 	defer os.Remove(part.Name())
-	if err := errors.Join(s.download(ctx, id, part), part.Sync(), part.Close()); err != nil {
+	if err := errors.Join(write(part), part.Sync(), part.Close()); err != nil {
 		return api.File{}, err
 	}
 	if err := os.Rename(part.Name(), path); err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -133,15 +134,20 @@ func (a *arrival) owner() api.Account {
 	return api.Account{Number: a.Account}
 }
 
-// messageEvent is false unless someone else has just written something.
-func (a *arrival) messageEvent(owner api.Account, now time.Time) (hostfns.Event, bool) {
+// automationStart is the time of the oldest message that may start automation.
+func (s *Service) automationStart() time.Time {
+	return slices.MaxFunc([]time.Time{time.Now().Add(-backlogAge), s.env.Home.Restored()}, time.Time.Compare)
+}
+
+// messageEvent is false unless someone else has written something, later than since.
+func (a *arrival) messageEvent(owner api.Account, since time.Time) (hostfns.Event, bool) {
 	e, data := &a.Envelope, a.Envelope.Data
 	sender := cmp.Or(e.SourceUUID, e.SourceNumber)
 	isOwner := func(id string) bool { return id != "" && (id == owner.Number || id == owner.UUID) }
 	switch {
 	case data == nil || data.Reaction != nil || data.Text == "" && len(data.Attachments) == 0,
 		sender == "" || isOwner(e.SourceNumber) || isOwner(e.SourceUUID),
-		now.Sub(time.UnixMilli(cmp.Or(e.ServerReceived, e.Timestamp))) > backlogAge:
+		time.UnixMilli(cmp.Or(e.ServerReceived, e.Timestamp)).Before(since):
 		return hostfns.Event{}, false
 	}
 	message := api.Incoming{

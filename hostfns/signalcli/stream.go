@@ -135,7 +135,7 @@ func collect(first frame, frames <-chan frame) []frame {
 
 func (s *Service) spool(ctx context.Context, sink hostfns.Sink, batch []frame, answers chan<- answer) {
 	events := make([]hostfns.Event, 0, len(batch))
-	automation, now, position := sink.Wanted(string(api.MessageEvent)), time.Now(), ""
+	automation, since, position := sink.Wanted(string(api.MessageEvent)), s.automationStart(), ""
 	for _, f := range batch {
 		position = cmp.Or(f.id, position)
 		arrival, err := parseArrival(f.data)
@@ -146,7 +146,7 @@ func (s *Service) spool(ctx context.Context, sink hostfns.Sink, batch []frame, a
 		s.learnOwner(arrival.owner())
 		events = append(events, arrival.envelopeEvent())
 		if automation {
-			if event, ok := arrival.messageEvent(s.knownOwner(), now); ok {
+			if event, ok := arrival.messageEvent(s.knownOwner(), since); ok {
 				events = append(events, event)
 			}
 		}

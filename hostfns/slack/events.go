@@ -53,8 +53,9 @@ func (l *listener) emit(ctx context.Context, messages []slack.Message) error {
 	l.heard.Lock()
 	defer l.heard.Unlock()
 	var events []hostfns.Event
-	fresh := map[string]bool{}
+	fresh, restored := map[string]bool{}, l.env.Home.Restored()
 	for _, m := range messages {
+		m.Passive = m.Passive || slack.Time(m.TS).Before(restored)
 		key := l.w.Team + ":" + m.Channel + ":" + m.TS
 		seenAs := fmt.Sprint(key, m.MentionsOwner, m.MentionsBot) // an edit may add a mention
 		if l.heard.has(seenAs) || fresh[seenAs] {

@@ -162,3 +162,12 @@ func affected(result sql.Result, err error) (int64, error) {
 	}
 	return result.RowsAffected()
 }
+
+// Subdue is for a spool from a backup, whose events may have been answered
+// since. They can still be stored but answer no one, and a timer that is
+// due reaches only the owner.
+func (s *Spool) Subdue(ctx context.Context, now time.Time) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE events SET ceiling = iif(timer IS NULL OR ceiling = 'read', 'read', 'draft')
+		WHERE timer IS NULL OR due <= ? OR due = ?`, now.UnixMilli(), int64(setAside))
+	return err
+}

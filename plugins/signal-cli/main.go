@@ -47,6 +47,7 @@ var skill = sdk.New(
 	accountFeatures,
 	mediaFeatures,
 	desktopFeatures,
+	importFeatures,
 )
 
 func main() { skill.Main() }

@@ -200,7 +200,7 @@ func (u use) checkCalls(t *testing.T, calls []standin.Call) {
 
 func TestTheListOfTools(t *testing.T) {
 	var readOnly, destructive int
-	commands := manifest(t).Commands
+	commands := slices.DeleteFunc(manifest(t).Commands, func(c sdk.Spec) bool { return c.CommandLineOnly })
 	for _, c := range commands {
 		if c.Effect == sdk.Read && !c.Writes {
 			readOnly++

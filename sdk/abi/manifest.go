@@ -91,6 +91,8 @@ type Command struct {
 	Confirm bool `json:"confirm,omitempty"`
 	// Long gives the command the skill's long_timeout.
 	Long bool `json:"long,omitempty"`
+	// CommandLineOnly keeps the command from being an MCP tool.
+	CommandLineOnly bool `json:"commandLineOnly,omitempty"`
 	// Params lists the properties of Input in order.
 	Params []Param         `json:"params,omitempty"`
 	Input  json.RawMessage `json:"input"`

@@ -96,6 +96,8 @@ type Range struct {
 
 // Attachment describes a file. The file itself stays with Signal Desktop.
 type Attachment struct {
+	// ID is set only by an import that has copied the file to the signal-cli service.
+	ID          string `json:"id,omitempty"`
 	ContentType string `json:"contentType"`
 	FileName    string `json:"filename,omitempty"`
 	Size        int64  `json:"size,omitempty"`

@@ -1,0 +1,2 @@
+// Package e2e tests setting up, moving in and keeping data through the built binary.
+package e2e

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skillhost/skillhost/internal/standin/signalcli"
+	"github.com/skillhost/skillhost/internal/standin/slack"
+	"github.com/skillhost/skillhost/internal/testhost"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+func startSignal(t *testing.T, options signalcli.Options) *signalcli.Daemon {
+	t.Helper()
+	signal, err := signalcli.Start(options)
+	must(t, err)
+	t.Cleanup(signal.Close)
+	return signal
+}
+
+func startSlack(t *testing.T) *slack.Server {
+	t.Helper()
+	workspace, err := slack.Start(slack.Options{})
+	must(t, err)
+	t.Cleanup(workspace.Close)
+	return workspace
+}
+
+func signalBlock(signal *signalcli.Daemon) string {
+	return fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\nphone_approval = false\n", signal.URL(), signalcli.Me.Number)
+}
+
+// closedURL is an address that the test held a moment ago, and where nothing listens.
+func closedURL(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, listener.Close())
+	return "http://" + listener.Addr().String()
+}
+
+// script puts a shell script first on the host's PATH, and returns its path.
+func script(t *testing.T, h *testhost.Host, name, body string) string {
+	t.Helper()
+	path := h.WriteFile("bin/"+name, "#!/bin/sh\n"+body+"\n")
+	must(t, os.Chmod(path, 0o700))
+	h.Env = append(h.Env, "PATH="+filepath.Dir(path)+":"+os.Getenv("PATH"))
+	return path
+}
+
+// contents names every file under a folder with its digest.
+func contents(t *testing.T, dir string) string {
+	t.Helper()
+	var all strings.Builder
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			fmt.Fprintf(&all, "%s %x\n", path, sha256.Sum256([]byte(read(t, path))))
+		}
+		return err
+	}))
+	return all.String()
+}
+
+func expectSame(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s:\n%s\nwant:\n%s", what, got, want)
+	}
+}
+
+func expectDelivered(t *testing.T, signal *signalcli.Daemon, want ...string) {
+	t.Helper()
+	var got []string
+	for _, delivery := range signal.Deliveries() {
+		got = append(got, delivery.Text)
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("delivered %q, want %q", got, want)
+	}
+}
+
+func signalCLI(args ...string) []string { return append([]string{"run", "signal-cli"}, args...) }
