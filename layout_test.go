@@ -41,6 +41,7 @@ var forTests = []string{"internal/standin", "internal/testhost"}
 var mayReach = map[string]map[string]string{
 	"Prepare": {
 		"hostfns/request.go":                   "the one check",
+		"hostfns/park.go":                      "the owner's import parks a send, which only an approval lets leave",
 		"hostfns/own.go":                       "the one check, for a skill's own store",
 		"hostfns/store/storetest/storetest.go": "a store for skills' tests; not in the binary",
 		"bench/history/history.go":             "fills a store for benchmarks; not in the binary",
@@ -55,20 +56,27 @@ var mayReach = map[string]map[string]string{
 		"hostfns/deliver.go": "after the claim and its audit record",
 	},
 	"Gateway.Service": {
-		"hostfns/request.go":                    "the one check",
-		"hostfns/deliver.go":                    "finds an intent's sender",
-		"hostfns/upkeep.go":                     "tells a service how an intent ended",
-		"host/daemon/connect.go":                "holds the connections that bring events in",
-		"host/setup/repos/edit.go":              "the owner's command looks up a Slack channel",
-		"host/setup/toolservers/toolservers.go": "the owner's command lists and tries a tool server",
+		"hostfns/request.go":                         "the one check",
+		"hostfns/deliver.go":                         "finds an intent's sender",
+		"hostfns/gateway.go":                         "the owner's check, which sends nothing",
+		"hostfns/park.go":                            "the owner's import parks a send",
+		"host/setup/movein/signalmcp/attachments.go": "the owner's import stores attachments",
+		"hostfns/upkeep.go":                          "tells a service how an intent ended",
+		"host/daemon/connect.go":                     "holds the connections that bring events in",
+		"host/setup/repos/edit.go":                   "the owner's command looks up a Slack channel",
+		"host/setup/toolservers/toolservers.go":      "the owner's command lists and tries a tool server",
 	},
 }
 
 // mayImportService lists who may import a service's package, besides host/skill, which makes the services.
 var mayImportService = map[string][]string{
-	"host/install":           {"hostfns/httpapi"},      // shows the addresses that a skill asks for
-	"host/setup/slacklogin":  {"hostfns/slack/webapi"}, // the owner logs in
-	"host/setup/toolservers": {"hostfns/mcpclient"},    // the owner tries a tool server
+	"host/install":                 {"hostfns/httpapi"},                  // shows the addresses that a skill asks for
+	"host/setup/firstrun":          {"hostfns/cdp", "hostfns/signalcli"}, // looks for them before there is a config
+	"host/setup/launch":            {"hostfns/cdp"},                      // looks for Signal's process
+	"host/setup/movein/signaldesk": {"hostfns/slack/webapi"},             // stores the old login
+	"host/setup/movein/signalmcp":  {"hostfns/signalcli"},                // stores the old attachments
+	"host/setup/slacklogin":        {"hostfns/slack/webapi"},             // the owner logs in
+	"host/setup/toolservers":       {"hostfns/mcpclient"},                // the owner tries a tool server
 }
 
 var loadModule = sync.OnceValues(func() ([]*packages.Package, error) {

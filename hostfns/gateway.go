@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/skillhost/skillhost/hostfns/spool"
 	"github.com/skillhost/skillhost/internal/beacon"
@@ -18,6 +19,9 @@ import (
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
+
+// checkTimeout bounds the wait for one service in Check.
+const checkTimeout = 20 * time.Second
 
 // Options are what a Gateway needs from the rest of the host. All are required.
 type Options struct {
@@ -102,6 +106,21 @@ func (g *Gateway) Service(name string) (Service, error) {
 	}
 	g.services[name] = madeService{service, configured.Settings}
 	return service, nil
+}
+
+// Check tries a service for the owner, without sending anything. See [Checker].
+func (g *Gateway) Check(ctx context.Context, name string) (finding string, err error) {
+	service, err := g.Service(name)
+	if err != nil {
+		return "", err
+	}
+	checker, ok := service.(Checker)
+	if !ok {
+		return "its settings are valid; it is not called, since any request could have an effect", nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	return checker.Check(ctx)
 }
 
 func notConfigured(name string) *abi.Error {

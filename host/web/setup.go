@@ -1,24 +1,16 @@
 package web
 
 import (
-	"errors"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/skillhost/skillhost"
-	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/host/setup/doctor"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/policy/audit"
-	"github.com/skillhost/skillhost/sdk/abi"
 )
-
-type check struct {
-	Check, Status, Finding, Fix string
-	Unused                      bool
-}
 
 // step is one thing that a newcomer may want to do.
 type step struct {
@@ -30,7 +22,7 @@ type setupView struct {
 	Version, ConfigFile string
 	Daemon              presence.Report
 	Steps               []step
-	Checks              taskState[[]check]
+	Checks              taskState[[]doctor.Row]
 }
 
 func (d *dashboard) setupPage(*visit) (any, error) {
@@ -52,29 +44,13 @@ func (d *dashboard) setupPage(*visit) (any, error) {
 
 // works reports whether a service is connected, or else passed its last check.
 func (v setupView) works(service string) bool {
-	return v.Daemon.Services[service].Connected || slices.ContainsFunc(v.Checks.Result, func(row check) bool {
-		return row.Check == service && row.Status != "fail" && !row.Unused
+	return v.Daemon.Services[service].Connected || slices.ContainsFunc(v.Checks.Result, func(row doctor.Row) bool {
+		return row.Check == service && row.Status == doctor.Pass && !row.Unused
 	})
 }
 
-func (d *dashboard) check(maxAge time.Duration) taskState[[]check] {
-	return d.checks.view(maxAge, &d.finished, func() (rows []check, _ error) {
-		for _, name := range slices.Sorted(maps.Keys(d.host.Config().Services)) {
-			service, err := d.host.Gateway.Service(name)
-			row := check{Check: name, Status: "pass"}
-			if checker, ok := service.(hostfns.Checker); ok {
-				row.Finding, err = checker.Check(d.ctx)
-			}
-			if err != nil {
-				row.Finding, row.Fix = err.Error(), abi.AsError(err).Hint
-				if row.Unused = errors.Is(err, hostfns.ErrNotSetUp); !row.Unused {
-					row.Status = "fail"
-				}
-			}
-			rows = append(rows, row)
-		}
-		return rows, nil
-	})
+func (d *dashboard) check(maxAge time.Duration) taskState[[]doctor.Row] {
+	return d.checks.view(maxAge, &d.finished, func() ([]doctor.Row, error) { return doctor.Services(d.ctx, d.host), nil })
 }
 
 func (d *dashboard) checkAgain(url.Values) (string, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/host/mcp/guard"
+	"github.com/skillhost/skillhost/host/setup/doctor"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/host/web/notify"
 	"github.com/skillhost/skillhost/host/web/signin"
@@ -35,7 +36,7 @@ type dashboard struct {
 	// finished signals the end of a task.
 	finished beacon.Beacon
 	chain    task[audit.Verification]
-	checks   task[[]check]
+	checks   task[[]doctor.Row]
 }
 
 // Door returns the dashboard as a door of the daemon.

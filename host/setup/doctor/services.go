@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns"
@@ -16,14 +15,11 @@ import (
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
-// serviceTimeout bounds the wait for one service.
-const serviceTimeout = 20 * time.Second
-
 // Services calls every enabled service, and returns their rows by name.
 func Services(ctx context.Context, host *skill.Host) []Row {
 	config := host.Config()
 	rows := together(slices.Sorted(maps.Keys(config.Services)), func(name string) Row {
-		finding, err := call(ctx, host, name)
+		finding, err := host.Gateway.Check(ctx, name)
 		return judge(config.Services[name], finding, err)
 	})
 	slackWorks := slices.ContainsFunc(rows, func(row Row) bool { return row.Check == "slack" && !row.Unused && row.Status != Fail })
@@ -32,20 +28,6 @@ func Services(ctx context.Context, host *skill.Host) []Row {
 		rows[i] = Row{Check: "agent", Status: Warn, Finding: "no agent is set, so Slack mentions get no drafts", Fix: rows[i].Fix}
 	}
 	return rows
-}
-
-func call(ctx context.Context, host *skill.Host, name string) (finding string, err error) {
-	service, err := host.Gateway.Service(name)
-	if err != nil {
-		return "", err
-	}
-	checker, ok := service.(hostfns.Checker)
-	if !ok {
-		return "its settings are valid; it is not called, since any request could have an effect", nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
-	defer cancel()
-	return checker.Check(ctx)
 }
 
 func judge(service *policy.Service, finding string, err error) Row {

@@ -16,7 +16,6 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/host/setup/settings"
-	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/hostfns/cdp"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy"
@@ -76,13 +75,8 @@ func run(ctx context.Context, app *shell.App, program string, dryRun bool) error
 	if err != nil {
 		return err
 	}
-	made, err := host.Gateway.Service(service)
-	if err != nil {
-		return err
-	}
-	check := made.(hostfns.Checker).Check
 	if Listening(ctx, block) {
-		finding, err := check(ctx)
+		finding, err := host.Gateway.Check(ctx, service)
 		if err == nil {
 			app.Printf("Nothing to start: %s.", finding)
 		}
@@ -108,7 +102,7 @@ func run(ctx context.Context, app *shell.App, program string, dryRun bool) error
 		return err
 	}
 	var finding string
-	if poll(ctx, loadTimeout, func() bool { finding, err = check(ctx); return err == nil }) {
+	if poll(ctx, loadTimeout, func() bool { finding, err = host.Gateway.Check(ctx, service); return err == nil }) {
 		app.Printf("Started: %s.", finding)
 	} else {
 		app.Printf("Started, with the port open at %s. It is not ready yet: %v", block.URL, err)
