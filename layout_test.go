@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 }
 
 // forTests are folders under internal that only those who name them may import.
-var forTests = []string{"internal/standin", "internal/testhost"}
+var forTests = []string{"internal/standin", "internal/testhost", "internal/limittest"}
 
 // mayReach lists every file that may use a way to a service, and why.
 var mayReach = map[string]map[string]string{

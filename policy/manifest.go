@@ -42,8 +42,11 @@ func ManifestSection(module io.ReaderAt, size int64) ([]byte, error) {
 		_, _ = module.ReadAt(head, offset) // a short read fails the bounds check below
 		length, width := binary.Uvarint(head[1 : 1+binary.MaxVarintLen32])
 		start := offset + 1 + int64(width)
-		if offset = start + int64(length); width <= 0 || offset > size || sections == maxSections {
+		if offset = start + int64(length); width <= 0 || offset > size {
 			return nil, errors.New("the module is cut short or damaged")
+		}
+		if sections == maxSections {
+			return nil, fmt.Errorf("the module's manifest is not among its first %d sections", maxSections)
 		}
 		if head[0] != 0 || length < uint64(len(name)) || !bytes.HasPrefix(head[1+width:], name) {
 			continue

@@ -60,7 +60,7 @@ func ParseConfig(owners string, defaults ...string) (*Config, error) {
 		}
 		for _, name := range all.names(section.name) {
 			if !ValidName(name) || section.name == "services" && (name == abi.HostService || name == abi.StoreService) {
-				return nil, all.errorAt(toml.Key{section.name, name}, `%q cannot be a name; use lower-case letters, digits, "-" and "_", and not "host" or "store"`, name)
+				return nil, all.errorAt(toml.Key{section.name, name}, `%q cannot be a name; use up to 64 lower-case letters, digits, "-" and "_", and not "host" or "store"`, name)
 			}
 			check, err := section.add(c, name)
 			if err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 // doubling returns a schema whose every definition names the next one twice.
@@ -41,4 +43,10 @@ func TestASchemaCannotHoldUpTheHost(t *testing.T) {
 			t.Errorf("%.80s: %v, want %q", schema, err, cause)
 		}
 	}
+}
+
+func TestASchemaHoldsOnlySoManyValues(t *testing.T) {
+	limittest.Check(t, "1000000 values", 1_000_000, func(n int) error {
+		return checkSchemaSize([]byte(`{"enum":[0` + strings.Repeat(",0", n-3) + `]}`))
+	})
 }

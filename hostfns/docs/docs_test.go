@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/hostfns/docs"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -100,4 +102,22 @@ func TestWhatIsServed(t *testing.T) {
 			t.Errorf("%s was served", name)
 		}
 	}
+}
+
+func TestAFolderHoldsOnlySoManyDocuments(t *testing.T) {
+	dir, written := t.TempDir(), 0
+	s, _ := docs.New(hostfns.Env{Name: "docs", Home: home.Under(t.TempDir())}, &kinds.Docs{})
+	typed := hostfns.Call{Skill: "notes", Command: wire.AddCommand, Arguments: []byte(`{"path":"."}`), Caller: policy.Caller{CommandLine: true, Dir: dir}}
+	if _, err := request(t, s, typed, wire.OpAdd, wire.Folder{ID: "many", Path: "."}); err != nil {
+		t.Fatal(err)
+	}
+	limittest.Check(t, "more than 20000", 20_000, func(n int) error {
+		for ; written < n; written++ {
+			if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(written)+".md"), nil, 0o600); err != nil {
+				return err
+			}
+		}
+		_, err := request(t, s, typed, wire.OpFiles, "many")
+		return err
+	})
 }

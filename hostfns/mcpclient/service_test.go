@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/hostfns/mcpclient"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/mcp"
@@ -52,6 +54,13 @@ func serve() {
 			text, err := answer(in.Query)
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
 		})
+	}
+	// With "serve N", it has N tools and none of those above.
+	if count, err := strconv.Atoi(os.Args[len(os.Args)-1]); err == nil {
+		server = mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
+		for n := range count {
+			server.AddTool(&mcp.Tool{Name: fmt.Sprint("tool", n), InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+		}
 	}
 	record, _ := os.Create("received")
 	_ = server.Run(context.Background(), &mcp.IOTransport{Reader: io.NopCloser(io.TeeReader(os.Stdin, record)), Writer: os.Stdout})
@@ -184,5 +193,24 @@ func TestCheck(t *testing.T) {
 	f.settings.Command[1] = "-no-such-flag"
 	if _, err := f.Check(t.Context()); !abi.Is(err, abi.Unreachable) {
 		t.Errorf("a program that is no server: %v", err)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	limittest.Check(t, "1000 tools", 1000, func(n int) error {
+		f := start(t)
+		f.settings.Command = append(f.settings.Command, strconv.Itoa(n))
+		action, _ := f.Prepare(t.Context(), f.call, wire.OpTools, nil)
+		_, err := action.Run(t.Context())
+		return err
+	})
+	f := start(t)
+	limittest.Check(t, "4 MiB", 4<<20, func(n int) error {
+		_, err := f.ask("pid", strings.Repeat("x", n-len(`{"query":""}`)))
+		return err
+	})
+	const envelope = 1 << 10
+	if got, err := f.ask("echo", strings.Repeat("x", 4<<20-envelope)); len(got) != 4<<20-envelope {
+		t.Errorf("an answer just below the limit: %d bytes, %v", len(got), err)
 	}
 }

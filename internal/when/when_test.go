@@ -47,3 +47,20 @@ func TestNothingIsGuessed(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTime(f *testing.F) {
+	for _, seed := range []string{"1h 30m", "in 99 weeks", "2027-03-28T02:30 Europe/Oslo", "tomorrow 3 pm +01:00", "Jan 2, 2027"} {
+		f.Add(seed)
+	}
+	now := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, typed string) {
+		past, err := when.Parse(typed, now)
+		ahead, aheadErr := when.ParseAhead(typed, now)
+		if err != nil || aheadErr != nil || past.Equal(ahead) {
+			return
+		}
+		if ahead.Before(now) || now.Sub(past) != ahead.Sub(now) {
+			t.Fatalf("the span %q gives %v and %v", typed, past, ahead)
+		}
+	})
+}

@@ -251,3 +251,19 @@ func TestAClockThatIsSetBreaksNothing(t *testing.T) {
 		t.Errorf("found %d of today's 9 records", len(today.Records))
 	}
 }
+
+func TestFindingsPastTheLimitAreCounted(t *testing.T) {
+	for _, past := range []int{0, 1} {
+		l, _ := openAtNoon(t)
+		appendMany(l, 2*(maxFindings+past)+1)
+		rewrite(l, func(lines []string) (kept []string) {
+			for pair := range slices.Chunk(lines, 2) {
+				kept = append(kept, pair[0])
+			}
+			return kept
+		})
+		if found := must(l.Verify()); len(found.Problems) != maxFindings || found.Omitted != past {
+			t.Errorf("%d past the limit: %d are listed and %d omitted", past, len(found.Problems), found.Omitted)
+		}
+	}
+}

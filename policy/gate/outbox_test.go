@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -137,4 +138,16 @@ func TestASendIsRememberedWhileItsEventCanComeAgain(t *testing.T) {
 	if err := outbox.Tidy(t.Context(), time.Now()); err != nil || !answer() {
 		t.Errorf("the record is kept although no event is that old (%v)", err)
 	}
+}
+
+func TestASkillCanScheduleOnlySoMany(t *testing.T) {
+	outbox := open(t, t.TempDir())
+	if _, err := outbox.DB().Exec(`INSERT INTO intents WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9999)
+		SELECT i, 's', 'scheduled', 0, 0, '', '', '', '{}' FROM n`); err != nil {
+		t.Fatal(err)
+	}
+	limittest.Check(t, "10000 sends scheduled", 10_000, func(int) error {
+		_, _, err := outbox.Add(t.Context(), intent(abi.StateScheduled, "later"), nil)
+		return err
+	})
 }

@@ -127,7 +127,8 @@ func unpack(mediaType string, layer []byte) (module []byte, err error) {
 			return nil, err
 		}
 	}
-	for archive := tar.NewReader(io.LimitReader(stream, maxUnpacked)); ; {
+	// A reader that only ended there would pass for the end of the archive.
+	for archive := tar.NewReader(http.MaxBytesReader(nil, io.NopCloser(stream), maxUnpacked)); ; {
 		file, err := archive.Next()
 		switch {
 		case errors.Is(err, io.EOF):

@@ -98,6 +98,8 @@ func TestEachCheck(t *testing.T) {
 		"null origin":       {header("Origin", "null"), 403},
 		"get":               {func(r *http.Request) { r.Method = http.MethodGet }, 405},
 		"other path":        {func(r *http.Request) { r.URL.Path = "/s3cret-a" }, 404},
+		"largest headers":   {header("X-Padding", strings.Repeat("x", maxHeaderBytes-1<<10)), 200},
+		"too many headers":  {header("X-Padding", strings.Repeat("x", maxHeaderBytes+9<<10)), 431}, // net/http adds its buffers
 		"largest body":      {body(MaxBody, MaxBody), 200},
 		"too large":         {body(MaxBody+1, MaxBody+1), 413},
 		"too large chunked": {body(MaxBody+1, -1), 413},

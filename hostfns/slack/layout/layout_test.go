@@ -2,6 +2,8 @@ package layout
 
 import (
 	"encoding/json"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -92,4 +94,20 @@ func TestTheLargestCardFitsAndALargerOneIsRefused(t *testing.T) {
 			t.Errorf("%d bytes: %v", len(text), err)
 		}
 	}
+}
+
+func FuzzEncode(f *testing.F) {
+	f.Add("<@U123> <#C1|label> <!channel> &lt;@U9&gt; <<@W1>> <https://example.com|x>")
+	live := regexp.MustCompile(`<[@#][A-Z0-9]+>`)
+	f.Fuzz(func(t *testing.T, text string) {
+		encoded := Encode(text)
+		if strings.ContainsAny(live.ReplaceAllString(encoded, ""), "<>") || slack.Unescape(encoded) != text {
+			t.Fatalf("%q became %q", text, encoded)
+		}
+		for _, reference := range live.FindAllString(encoded, -1) {
+			if reference[1] == '@' && !slices.Contains(Mentions(text), strings.Trim(reference, "<@>")) {
+				t.Fatalf("%q notifies %s, whom it does not list", text, reference)
+			}
+		}
+	})
 }

@@ -55,3 +55,14 @@ func TestHints(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func FuzzAnswer(f *testing.F) {
+	f.Add([]byte(`log {"a": {"draft":"hi","confidence":"0.5"} done`))
+	f.Add([]byte(`{"result":"{\"draft\":\" x\",\"confidence\":1}"} {"draft":7}`))
+	f.Fuzz(func(t *testing.T, output []byte) {
+		answer, err := Parse(output)
+		if inRange := answer.Confidence >= 0 && answer.Confidence <= 1; err == nil && (strings.TrimSpace(answer.Draft) == "" || !inRange) {
+			t.Fatalf("%q gives %+v", output, answer)
+		}
+	})
+}
