@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	eventPause  = 200 * time.Millisecond
 	// spinTime is how long each call of the spinning skill lasts before the host stops it.
 	spinTime = 5 * time.Second
+	// spinPause follows each spin. Calls made in it are the baseline, under the same load from elsewhere.
+	spinPause = time.Second
 )
 
 var soakCalls = [][2]string{
@@ -42,13 +45,20 @@ func TestSoak(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), span)
 	defer stop()
 	var actors sync.WaitGroup
-	waits := make([][]time.Duration, soakClients)
-	for n := range waits {
-		actors.Go(func() { waits[n] = w.soakClient(ctx, n) })
+	var spinning atomic.Bool
+	beside, baseline := make([][]time.Duration, soakClients), make([][]time.Duration, soakClients)
+	for n := range soakClients {
+		actors.Go(func() { beside[n], baseline[n] = w.soakClient(ctx, n, &spinning) })
 	}
 	random := seeded(0)
 	actors.Go(func() { every(ctx, eventPause, func() { w.receive(random) }) })
-	actors.Go(func() { every(ctx, 0, func() { w.try("run", "spinner", "do", "loop") }) })
+	actors.Go(func() {
+		every(ctx, spinPause, func() {
+			spinning.Store(true)
+			w.try("run", "spinner", "do", "loop")
+			spinning.Store(false)
+		})
+	})
 	var memory, workerMemory, descriptors []int
 	every(ctx, span/soakSamples, func() {
 		pid, largest := w.daemon.PID(), 0
@@ -66,31 +76,46 @@ func TestSoak(t *testing.T) {
 	expectFlat(t, "the largest worker's MiB", workerMemory, 16+slices.Max(workerMemory)/8)
 	expectFlat(t, "descriptors", descriptors, 2*soakClients)
 	expectFlat(t, "goroutines", goroutines, 4*soakClients)
-	all := slices.Sorted(slices.Values(slices.Concat(waits...)))
 	spins := w.Audit(audit.Filter{Skill: "spinner"})
-	t.Logf("%d MCP calls beside %d spins: median %v, p95 %v, p99 %v", len(all), len(spins), all[len(all)/2], all[len(all)*95/100], all[len(all)*99/100])
 	if !slices.ContainsFunc(spins, func(r audit.Record) bool { return r.Outcome == "looped" }) {
 		t.Errorf("the spinner never spun: %+v", spins)
 	}
-	if all[len(all)/2] > spinTime/2 {
+	// A call that queued behind a spin would wait for half of one, on average.
+	if medianWait(t, "beside a spin", beside) > 4*medianWait(t, "between spins", baseline)+spinTime/5 {
 		t.Error("calls wait for the spinning skill")
 	}
 	w.expectPromisesKept()
 }
 
-// soakClient calls tools over a connection of its own, and returns how long each took.
-func (w *world) soakClient(ctx context.Context, n int) (waits []time.Duration) {
+// medianWait also logs the tail. It is 0 if there was no call.
+func medianWait(t *testing.T, when string, byClient [][]time.Duration) time.Duration {
+	t.Helper()
+	all := slices.Sorted(slices.Values(slices.Concat(byClient...)))
+	if len(all) == 0 {
+		return 0
+	}
+	t.Logf("%d MCP calls %s: median %v, p95 %v, p99 %v", len(all), when, all[len(all)/2], all[len(all)*95/100], all[len(all)*99/100])
+	return all[len(all)/2]
+}
+
+// soakClient calls tools over a connection of its own. It returns how long
+// those took that began during a spin, and those that did not.
+func (w *world) soakClient(ctx context.Context, n int, spinning *atomic.Bool) (beside, baseline []time.Duration) {
 	client := &http.Client{Transport: &http.Transport{}, Timeout: testhost.Patience}
 	defer client.CloseIdleConnections()
 	time.Sleep(clientPause * time.Duration(n) / soakClients)
 	every(ctx, clientPause, func() {
-		call, started := soakCalls[(n+len(waits))%len(soakCalls)], time.Now()
+		waits := &baseline
+		if spinning.Load() {
+			waits = &beside
+		}
+		call, started := soakCalls[(n+len(beside)+len(baseline))%len(soakCalls)], time.Now()
 		if err := w.callTool(w.t.Context(), client, call[0], call[1]); err != nil {
 			w.t.Error(err)
 		}
-		waits = append(waits, time.Since(started))
+		*waits = append(*waits, time.Since(started))
 	})
-	return waits
+	return beside, baseline
 }
 
 // expectFlat compares the last quarter of a run with the second. The first is warm-up.

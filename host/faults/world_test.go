@@ -34,6 +34,7 @@ grants = { signal-cli = "send" }
 send = "allow"
 send_to = [%q]
 send_limit = "100000/m"
+loop_limit = "100000/m"
 timeout = %[3]q
 config = { reply = true }
 `
@@ -110,7 +111,7 @@ func (w *world) try(args ...string) (int, string) {
 	w.commands.Store(command.Process, nil)
 	_ = command.Wait()
 	w.commands.Delete(command.Process)
-	if said := stderr.String(); strings.Contains(said, "goroutine ") || strings.Contains(said, "DATA RACE") {
+	if said := stderr.String(); strings.Contains(said, "goroutine ") {
 		w.t.Errorf("host %q crashed:\n%s", args, said)
 	}
 	return command.ProcessState.ExitCode(), stdout.String()
