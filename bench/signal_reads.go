@@ -26,7 +26,7 @@ func signalReads(b *Bench) error {
 }
 
 func timeReads(b *Bench, messages int) ([]Row, error) {
-	server, err := newMCPServer(b, messages)
+	server, err := b.ourMCP(messages)
 	if err != nil {
 		return nil, err
 	}

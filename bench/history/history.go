@@ -43,6 +43,7 @@ type Message struct {
 	Chat, From int
 	Timestamp  int64
 	Text       string
+	Unread     bool
 }
 
 // Messages yields a history of n messages, oldest first, the same on each run.
@@ -57,6 +58,7 @@ func Messages(n int) iter.Seq[Message] {
 			} else if m.Chat >= people {
 				m.From = random.IntN(people)
 			}
+			m.Unread = m.From >= 0 && n-i <= Unread*3/2
 			text := make([]string, 12)
 			for j := range text {
 				text[j] = word(words.Uint64())
@@ -134,8 +136,7 @@ func Fill(ctx context.Context, root string, n int) (err error) {
 	written := 0
 	for m := range Messages(n) {
 		written++
-		unread := m.From >= 0 && n-written < Unread*3/2
-		if rows = append(rows, []any{m.Timestamp<<20 | int64(rowOf(m.From)), rowOf(m.Chat), unread, m.Text}); len(rows) < 1000 && written < n {
+		if rows = append(rows, []any{m.Timestamp<<20 | int64(rowOf(m.From)), rowOf(m.Chat), m.Unread, m.Text}); len(rows) < 1000 && written < n {
 			continue
 		}
 		if err := run(`INSERT INTO messages (id, chat, unread, body)

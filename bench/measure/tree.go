@@ -29,6 +29,7 @@ var ErrNeedsLinux = errors.New("memory and processor use are measured only on Li
 type Usage struct {
 	Processes int
 	Resident  Bytes
+	Private   Bytes // the part of Resident that no file backs, so the system cannot drop it
 	Peak      Bytes // the sum of each one's highest resident size
 	CPU       time.Duration
 }
@@ -43,6 +44,7 @@ func Tree(pid int) (Usage, error) {
 		usage := usageOf(member)
 		sum.Processes++
 		sum.Resident += usage.Resident
+		sum.Private += usage.Private
 		sum.Peak += usage.Peak
 		sum.CPU += usage.CPU
 	}
@@ -121,6 +123,8 @@ func usageOf(pid int) Usage {
 		switch name {
 		case "VmRSS":
 			usage.Resident = size
+		case "RssAnon":
+			usage.Private = size
 		case "VmHWM":
 			usage.Peak = size
 		}
