@@ -96,7 +96,8 @@ func (p *process) lastWords(pipeErr error) (Cause, string) {
 	p.kill()
 	<-p.exited
 	said := string(p.stderr)
-	outOfMemory := strings.Contains(said, confine.OutOfMemory) || strings.Contains(said, "cannot allocate memory")
+	outOfMemory := strings.Contains(said, confine.OutOfMemory) || strings.Contains(said, "cannot allocate memory") ||
+		strings.Contains(said, "address space collisions") // Go's words for it under the race detector
 	switch {
 	case outOfMemory && strings.Contains(said, "growStack"):
 		return Recursed, ""

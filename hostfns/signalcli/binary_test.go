@@ -48,6 +48,7 @@ func TestOutboxFilesReachTheDaemonInlineOrByTheHostsCopy(t *testing.T) {
 func TestAScheduledSendThatHitsARateLimitIsUnknownAndNotRepeated(t *testing.T) {
 	host, signal := newHost(t, standin.Options{})
 	signal.FailNext("send", standin.RateLimit, standin.Internal429)
+	host.Run("run", "signal-cli", "store_stats").Expect(0) // compiling can take longer than the wait below
 	daemon := host.Serve()
 	for _, text := range []string{"one", "two"} {
 		host.Run("run", "signal-cli", "schedule_message", "--recipient=Alice", "--message="+text, "--send_at=5s", "--yes").Expect(0)
