@@ -206,8 +206,8 @@ func (all layers) checkSkill(s *Skill) error {
 		return fail("timeout", "needs timeouts above zero")
 	case s.MemoryMiB < 16 || s.MemoryMiB > 4096:
 		return fail("memory_mib", "needs memory_mib from 16 to 4096")
-	case s.StoreMiB < 1 || s.StoreMiB > 1<<20:
-		return fail("store_mib", "needs store_mib from 1 to %d", 1<<20)
+	case s.StoreMiB < 1 || s.StoreMiB > 1<<17:
+		return fail("store_mib", "needs store_mib from 1 to %d", 1<<17)
 	}
 	for _, target := range slices.Sorted(maps.Keys(s.Grants)) {
 		if slices.ContainsFunc(all, func(l *layer) bool { return l.meta.IsDefined("services", target) }) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/internal/sqlitedb"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -39,6 +39,9 @@ type conn struct {
 	statements map[string]*sqlite3.Stmt
 	// scratch is where answers are built, so that each does not grow a buffer anew.
 	scratch []byte
+	// indexes names the FTS5 tables, and written holds their rows that the open transaction has changed.
+	indexes []string
+	written map[string][]int64
 	// grant is that of the call being served, for may_read.
 	grant *policy.Skill
 	// trusted is set while the host's own SQL runs, and lifts the authorizer.
@@ -55,13 +58,13 @@ func open(ctx context.Context, path string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	uri := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + url.Values{"modeof": {path}}.Encode()
-	db, err := sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, maxMemory), uri)
+	db, err := sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, maxMemory), sqlitedb.URI(path))
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: db, path: path, file: file, statements: map[string]*sqlite3.Stmt{}, version: -1}
+	c := &conn{db: db, path: path, file: file, statements: map[string]*sqlite3.Stmt{}, written: map[string][]int64{}, version: -1}
 	err = c.within(ctx, func() error {
+		db.UpdateHook(c.noteWrite)
 		db.Limit(sqlite3.LIMIT_LENGTH, maxResult)
 		_, err := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
 		// Without a stable plan, SQLite compiles a statement again for each new argument.

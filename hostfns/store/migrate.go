@@ -10,20 +10,18 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/skillhost/skillhost/internal/sqlitedb"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
-const (
-	pageSize = 4096
-	// defaultQuotaMiB applies when the grant names none.
-	defaultQuotaMiB = 256
-)
+// defaultQuotaMiB applies when the grant names none.
+const defaultQuotaMiB = 256
 
 // ready applies the quota, and the migrations that the database has not seen.
 // Their count is its format version.
 func (c *conn) ready(ctx context.Context, migrations []string, quotaMiB int64) error {
 	if quotaMiB != c.quotaMiB {
-		if err := c.script(fmt.Sprintf("PRAGMA max_page_count=%d", min(quotaMiB, 1<<22)*(1<<20/pageSize))); err != nil {
+		if err := c.script(fmt.Sprintf("PRAGMA max_page_count=%d", min(min(quotaMiB, 1<<22)*(1<<20/sqlitedb.PageSize), sqlitedb.MaxPages))); err != nil {
 			return err
 		}
 		c.quotaMiB = quotaMiB
@@ -34,6 +32,9 @@ func (c *conn) ready(ctx context.Context, migrations []string, quotaMiB int64) e
 	version, err := c.number("PRAGMA user_version")
 	if err == nil && (version != len(migrations) || version == 0) {
 		err = c.migrate(ctx, migrations)
+	}
+	if err == nil {
+		err = c.findIndexes()
 	}
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func (c *conn) migrate(ctx context.Context, migrations []string) error {
 		return abi.Errorf(abi.Failed, "the store %s has format %d, and this version of the skill knows only up to %d", c.path, version, len(migrations)).
 			WithHint("install the newer version of the skill again")
 	}
-	if err := c.script(fmt.Sprintf("PRAGMA page_size=%d; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=wal; BEGIN IMMEDIATE", pageSize)); err != nil {
+	if err := c.script(fmt.Sprintf("PRAGMA page_size=%d; PRAGMA auto_vacuum=incremental; PRAGMA journal_mode=wal; BEGIN IMMEDIATE", sqlitedb.PageSize)); err != nil {
 		return err
 	}
 	for i := version; i < len(migrations); i++ {
@@ -75,17 +76,21 @@ func (c *conn) migrate(ctx context.Context, migrations []string) error {
 // eraseFromIndexes makes every FTS5 table remove a deleted row's words at once,
 // where by default it would only mark them.
 func (c *conn) eraseFromIndexes() error {
+	err := c.findIndexes()
+	for _, index := range c.indexes {
+		err = errors.Join(err, c.db.Exec(fmt.Sprintf(`INSERT INTO %s(%[1]s, rank) VALUES ('secure-delete', 1)`, sqlite3.QuoteIdentifier(index))))
+	}
+	return err
+}
+
+func (c *conn) findIndexes() error {
 	stmt, err := c.prepared(`SELECT name FROM sqlite_schema WHERE rootpage = 0 AND name || '_config' IN (SELECT name FROM sqlite_schema)`)
 	if err != nil {
 		return err
 	}
-	var tables []string
+	c.indexes = nil
 	for stmt.Step() {
-		tables = append(tables, sqlite3.QuoteIdentifier(stmt.ColumnText(0)))
+		c.indexes = append(c.indexes, stmt.ColumnText(0))
 	}
-	err = errors.Join(stmt.Err(), stmt.Reset())
-	for _, table := range tables {
-		err = errors.Join(err, c.db.Exec(fmt.Sprintf(`INSERT INTO %s(%[1]s, rank) VALUES ('secure-delete', 1)`, table)))
-	}
-	return err
+	return errors.Join(stmt.Err(), stmt.Reset())
 }

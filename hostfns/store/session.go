@@ -50,8 +50,11 @@ func (s *session) run(ctx context.Context, statements []statement) ([]byte, erro
 		if err != nil {
 			return err
 		}
-		reply, err = c.answer(begin, statements, "COMMIT")
-		return err
+		reply, err = c.answer(begin, statements)
+		if err != nil {
+			return err
+		}
+		return c.commit()
 	})
 	return reply, err
 }
@@ -62,7 +65,10 @@ func (s *session) runHeld(ctx context.Context, statements []statement) (reply []
 		return nil, errors.New("an earlier failure has ended the store's transaction")
 	}
 	err = c.within(ctx, func() (err error) {
-		if reply, err = c.answer("SAVEPOINT batch", statements, "RELEASE batch"); err != nil {
+		if reply, err = c.answer("SAVEPOINT batch", statements); err == nil {
+			err = c.script("RELEASE batch")
+		}
+		if err != nil {
 			c.spent = c.script("ROLLBACK TO batch; RELEASE batch") != nil
 		}
 		return err
@@ -84,8 +90,8 @@ func (c *conn) beginFor(statements []statement) (string, error) {
 	return "BEGIN", nil
 }
 
-// answer runs statements between begin and end, and gives a line for each.
-func (c *conn) answer(begin string, statements []statement, end string) ([]byte, error) {
+// answer runs statements after begin, and gives a line for each.
+func (c *conn) answer(begin string, statements []statement) ([]byte, error) {
 	if err := c.script(begin); err != nil {
 		return nil, err
 	}
@@ -97,9 +103,6 @@ func (c *conn) answer(begin string, statements []statement, end string) ([]byte,
 		if err := c.execute(s, &out); err != nil {
 			return nil, err
 		}
-	}
-	if err := c.script(end); err != nil {
-		return nil, err
 	}
 	if cap(out.buf) > maxScratch {
 		return out.buf, nil
@@ -129,7 +132,7 @@ func (s *session) commit(ctx context.Context) error {
 	if s.held == nil || s.held.spent {
 		return errors.New("the store has no open transaction to commit")
 	}
-	return s.held.within(ctx, func() error { return s.held.script("COMMIT") })
+	return s.held.within(ctx, s.held.commit)
 }
 
 // Close rolls back an open transaction.

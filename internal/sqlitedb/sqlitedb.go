@@ -30,10 +30,9 @@ func Open(path string, migrations ...string) (*sql.DB, error) {
 	_ = file.Close()
 	options := url.Values{
 		"_txlock": {"immediate"},
-		"modeof":  {path},
-		"_pragma": {"busy_timeout(30000)", "synchronous(full)", "secure_delete(on)"},
+		"_pragma": {"busy_timeout(30000)", "synchronous(full)", "secure_delete(on)", fmt.Sprintf("max_page_count(%d)", MaxPages)},
 	}
-	db, err := driver.Open("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options.Encode())
+	db, err := driver.Open(URI(path) + "&" + options.Encode())
 	if err != nil {
 		return nil, err
 	}
