@@ -34,7 +34,7 @@ type message struct {
 	attachments []Attachment
 	extra       extra
 	unread      bool
-	// expiresIn is the timer in seconds. Its clock starts at expiryStart, in Unix milliseconds, or else now.
+	// expiresIn is the timer in seconds. Its clock starts at expiryStart, in Unix milliseconds, or else once the message is read.
 	expiresIn, expiryStart int64
 }
 
@@ -201,9 +201,9 @@ func (m *message) row(labels map[int64]string) row {
 	if m.extra.ViewOnce {
 		r.Attachments = nil
 	}
-	if m.expiresIn > 0 {
+	r.ExpiresIn = min(max(m.expiresIn, 0), 1<<32)
+	if r.ExpiresIn > 0 && (!m.unread || m.expiryStart > 0) {
 		now := time.Now().UnixMilli()
-		r.ExpiresIn = min(m.expiresIn, 1<<32)
 		r.ExpiresAt = min(now, cmp.Or(m.expiryStart, now)) + r.ExpiresIn*1000
 	}
 	return r
@@ -217,7 +217,8 @@ const (
 	// insertMessages leaves a known message alone, except that a stub gets what its edit lacked.
 	insertMessages = `INSERT INTO messages (` + rowColumns + `) SELECT ` + rowValues + ` FROM jsonb_each(?)
 		WHERE NOT EXISTS (SELECT 1 FROM marks WHERE message = jsonb_each.value ->> 'id' AND kind = 'expired')
-		ON CONFLICT DO UPDATE SET stub = 0, expires_in = excluded.expires_in, expires_at = excluded.expires_at,
+		ON CONFLICT DO UPDATE SET stub = 0, expires_in = excluded.expires_in,
+			expires_at = coalesce(excluded.expires_at, iif(NOT unread, ` + nowMS + ` + excluded.expires_in * 1000)),
 			quote = iif(deleted, NULL, excluded.quote), attachments = iif(deleted, NULL, excluded.attachments), extra = iif(deleted, NULL, excluded.extra)
 		WHERE stub`
 

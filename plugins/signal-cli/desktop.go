@@ -186,6 +186,10 @@ func (p desktopPage) addMessage(o object) {
 	for _, r := range o.children("reactions") {
 		p.mark(mark{target: m.ref, kind: markReaction, actor: p.who(r.text("author")), chat: m.chat, rank: r.number("timestamp"), value: r.text("emoji")})
 	}
+	// The stored copy may be one that came live, and whose reading the host missed.
+	if m.expiresIn > 0 && m.expiryStart > 0 && !m.unread {
+		p.mark(mark{target: m.ref, kind: markRead, actor: p.who(p.owner), chat: p.who(p.owner), rank: m.expiryStart, value: true})
+	}
 	if o.flag("deleted") {
 		p.mark(mark{target: m.ref, kind: markDelete, actor: m.author, chat: m.chat, rank: m.timestamp})
 	}

@@ -126,11 +126,50 @@ func TestExpiredMessagesStayGone(t *testing.T) {
 	}
 	n.receive(events...)
 	equal(t, "left", bodies(n.all()), "unread")
-	if wait := time.Until(n.timers[len(n.timers)-1].At); wait < 59*time.Minute || wait > time.Hour {
-		t.Errorf("the next upkeep is in %v", wait)
-	}
 	n.receive(events[1], edited(alice, at(5), at(2), "revived"))
 	equal(t, "after a replay and an edit", bodies(n.all()), "unread")
+}
+
+// nextExpiry is how many minutes from now the skill last asked to remove a message, or zero.
+func (n *native) nextExpiry() int {
+	for _, timer := range slices.Backward(n.timers) {
+		if timer.Event == string(upkeepTimer) {
+			return int(time.Until(timer.At).Round(time.Minute).Minutes())
+		}
+	}
+	return 0
+}
+
+func TestAMessageStartsToDisappearWhenItIsRead(t *testing.T) {
+	const hour = `"expiresInSeconds":3600`
+	readOnPhone := func(in time.Duration) func(*native) {
+		return func(n *native) {
+			n.receive(envelope(me, time.Now().Add(in).UnixMilli(), fmt.Sprintf(`"syncMessage":{"readMessages":[{"senderUuid":%q,"timestamp":%d}]}`, alice.UUID, at(1))))
+		}
+	}
+	for name, c := range map[string]struct {
+		read    func(*native)
+		minutes int
+	}{
+		"get_unread":                 {func(n *native) { call[Unread](n, "get_unread", `{}`) }, 60},
+		"get_conversation":           {func(n *native) { call[Conversation](n, "get_conversation", `{"recipient":%q}`, alice.UUID) }, 60},
+		"on the phone, earlier":      {readOnPhone(-20 * time.Minute), 40},
+		"on a phone that runs ahead": {readOnPhone(24 * time.Hour), 60},
+		"deleted unread":             {func(n *native) { n.receive(data(alice, at(2), deletes(at(1)))) }, 60},
+	} {
+		n := newNative(t)
+		n.receive(data(alice, at(1), says("code"), hour))
+		equal(t, "found", n.search("code")+bodies(n.all()), "codecode")
+		equal(t, "minutes left while unread", n.nextExpiry(), 0)
+		c.read(n)
+		equal(t, "minutes left after "+name, n.nextExpiry(), c.minutes)
+	}
+
+	n := newNative(t)
+	n.receive(edited(alice, at(2), at(1), "the edit came first"))
+	call[Unread](n, "get_unread", `{}`)
+	n.receive(data(alice, at(1), says("code"), hour))
+	equal(t, "minutes left of a message that was read as its edit", n.nextExpiry(), 60)
 }
 
 func TestOddEventsDoNotStopTheRest(t *testing.T) {

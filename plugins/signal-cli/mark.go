@@ -26,6 +26,12 @@ type mark struct {
 	value       any
 }
 
+const (
+	nowMS = `CAST(unixepoch('subsec') * 1000 AS INTEGER)`
+	// startClock is the assignment that starts a disappearing message's clock, unless it is running.
+	startClock = `expires_at = coalesce(expires_at, ` + nowMS + ` + expires_in * 1000)`
+)
+
 const keepHigherRank = ` ON CONFLICT DO UPDATE SET chat = excluded.chat, rank = excluded.rank, value = excluded.value WHERE excluded.rank > rank`
 
 // writeMarks returns the ids of the messages whose marks changed.
@@ -60,9 +66,9 @@ func settle(db store.DB, ids []int64) error {
 		store.SQL(`DELETE FROM messages`+these+` AND EXISTS (SELECT 1 `+itsMark+`kind = 'expired')`, store.JSON(marked)),
 		store.SQL(`UPDATE messages SET marked = 1,
 			unread = unread AND NOT EXISTS (SELECT 1 `+itsMark+`kind = 'read' AND value),
-			expires_at = min(expires_at, coalesce((SELECT rank + expires_in * 1000 `+itsMark+`kind = 'read'), expires_at))`+these, store.JSON(marked)),
-		store.SQL(`UPDATE messages SET deleted = 1, unread = 0, body = '', edited_at = 0, quote = NULL, styles = NULL, source = NULL, attachments = NULL, extra = NULL`+
-			these+` AND NOT deleted AND EXISTS (SELECT 1 `+itsMark+`(kind = 'delete' OR kind = 'admin' AND k.chat = messages.chat))`, store.JSON(marked)),
+			expires_at = coalesce((SELECT min(min(rank, `+nowMS+`) + expires_in * 1000, coalesce(expires_at, 1 << 62)) `+itsMark+`kind = 'read'), expires_at)`+these, store.JSON(marked)),
+		store.SQL(`UPDATE messages SET deleted = 1, unread = 0, body = '', edited_at = 0, quote = NULL, styles = NULL, source = NULL, attachments = NULL, extra = NULL, `+
+			startClock+these+` AND NOT deleted AND EXISTS (SELECT 1 `+itsMark+`(kind = 'delete' OR kind = 'admin' AND k.chat = messages.chat))`, store.JSON(marked)),
 	)
 	return err
 }

@@ -31,6 +31,7 @@ func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
 	r.tool("delete_message", "Bob", strconv.FormatInt(sent.Timestamp, 10), "--yes").Expect(0)
 	r.push(data(alice, at(5), deletes(at(2))), edited(alice, at(6), at(4), "fixed"), data(alice, at(7), says("zqfleeting"), `"expiresInSeconds":1`), data(bob, at(8), says("last")))
 	testhost.Eventually(t, "the events are stored", func() bool { return len(result[Messages](r, "search_messages", "last")) == 1 })
+	contains(t, bodies(r.chat("Alice")), "zqfleeting")
 	// No command runs from here on, so the daemon alone must do it.
 	gone := []string{"regretted", "zqattached", "zqfilename", "qtypo", "fleeting", "qmine"}
 	for _, text := range gone {
@@ -63,6 +64,7 @@ func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
 	r.tool("list_conversations").Expect(0, "No message has come", "host start")
 	r.receive(data(alice, at(1), says("zqfleeting"), `"expiresInSeconds":1`), data(alice, at(2), says("lasting")))
 	r.signal.Close()
+	r.tool("get_unread").Expect(0, "zqfleeting")
 	testhost.Eventually(t, "it has expired", func() bool { return !strings.Contains(r.tool("export_messages").Expect(0).Stdout, "fleeting") })
 	equal(t, "files with the text", quote(r.FilesHolding("fleeting")), "null")
 

@@ -64,13 +64,20 @@ func pageOf(ids string, args ...any) []store.Statement {
 	}
 }
 
-// markSeen marks just the messages that were returned, not ones that have arrived since.
+// markSeen marks just the messages that were returned, not ones that have arrived since, and starts their clocks.
 func markSeen(c *sdk.Call, ids []byte) error {
 	if string(ids) == "[]" {
 		return nil
 	}
-	_, err := store.Use(c).Exec(`UPDATE messages SET unread = 0 WHERE id IN (SELECT value FROM json_each(?))`, store.JSON(ids))
-	return err
+	const these = ` WHERE id IN (SELECT value FROM json_each(?))`
+	answers, err := store.Use(c).Batch(
+		store.SQL(`UPDATE messages SET unread = 0`+these, store.JSON(ids)),
+		store.SQL(`UPDATE messages SET `+startClock+these+` AND expires_in RETURNING id`, store.JSON(ids)).As(store.AsColumn),
+	)
+	if err != nil || string(answers[1]) == "[]" {
+		return err
+	}
+	return upkeep(c)
 }
 
 type conversationArgs struct {

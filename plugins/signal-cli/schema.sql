@@ -31,6 +31,7 @@ CREATE TABLE messages (
 	stub        INTEGER NOT NULL DEFAULT 0,
 	edited_at   INTEGER NOT NULL DEFAULT 0,
 	expires_in  INTEGER,
+	-- expires_at is NULL until the message has been read.
 	expires_at  INTEGER,
 	-- quote is a message's id. Its text is not copied, so that deleting it is enough.
 	quote       INTEGER,
