@@ -1,11 +1,13 @@
 package examples
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/hostfns/spool"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
@@ -62,4 +64,22 @@ func (w *world) expectHeard(t *testing.T, skill string, want []string) {
 	if !slices.Equal(heard, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%s heard %q, want %q", skill, heard, want)
 	}
+}
+
+func TestWhatWasPolledStartsAutomationOnlyWhileItIsFresh(t *testing.T) {
+	t.Parallel()
+	const grants = `grants = { signal-cli = "read" }` + "\n"
+	w := newWorld(t, testhost.Build(t, "testdata/listener").Block("open")+grants+"[skills.poller]\nsource = \"builtin:signal-cli\"\n"+grants)
+	poll := func(text string) {
+		w.bobWritesToTheGroup(text)
+		w.Run("run", "poller", "receive_messages", "--timeout=0").Expect(0, text)
+	}
+	poll("stale")
+	queue, err := spool.Open(w.Dirs().Data)
+	check(t, err)
+	_, err = queue.DB().Exec(`UPDATE events SET until = until - 11 * 60000`)
+	check(t, errors.Join(err, queue.Close()))
+	poll("fresh")
+	w.serve("signal-cli")
+	w.expectHeard(t, "open", []string{"signal.message fresh"})
 }

@@ -3,6 +3,7 @@ package hostfns
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Background is a service with work to do while the daemon runs.
@@ -44,6 +45,10 @@ type Event struct {
 	Chat []string
 	// Skill, if set, is the only skill that may hear the event.
 	Skill string
+	// Except, if set, is a skill that has the event already.
+	Except string
+	// Until, if set, is when the event is too old to be handled.
+	Until time.Time
 	// Passive events start no automation: their handlers can only read. The
 	// owner's own sends, imports and old backlog are passive.
 	Passive bool

@@ -42,6 +42,8 @@ type Call struct {
 	Trial bool
 	// Sends lists every send that the call attempted, as the host saw it end.
 	Sends []Send
+	// Polled is the type of the passive events that the call fetched, and that now wait for other skills.
+	Polled string
 
 	sendSteps int
 	yesUsed   bool

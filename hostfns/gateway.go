@@ -35,6 +35,8 @@ type Options struct {
 	Manifest func(skill string) (*abi.Manifest, error)
 	// NewService makes a service from its settings.
 	NewService func(Env, kinds.Settings) (Service, error)
+	// Publish spools a service's events for the skills that may hear them.
+	Publish func(ctx context.Context, service, position string, events []Event) error
 	// Store serves every skill's own database.
 	Store Service
 	// Commands runs the commands that waited for approval; see gate.Content.Local.
@@ -96,6 +98,7 @@ func (g *Gateway) Service(name string) (Service, error) {
 	service, err := g.opts.NewService(Env{
 		Name: name, Home: g.opts.Home, ConfigDir: g.opts.ConfigDir, Log: g.opts.Log.With("service", name),
 		Outbox: g, Config: g.opts.Config,
+		Publish: func(ctx context.Context, events []Event) error { return g.opts.Publish(ctx, name, "", events) },
 	}, configured.Settings)
 	if err != nil {
 		return nil, err

@@ -87,6 +87,8 @@ type Env struct {
 	Outbox Outbox
 	// Config returns the whole config as it is now.
 	Config func() *policy.Config
+	// Publish spools events that came outside of [Background.Serve], as [Sink.Emit] would.
+	Publish func(ctx context.Context, events []Event) error
 }
 
 // Dir is the folder for what the host keeps about this service. It may not exist yet.

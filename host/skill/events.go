@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/hostfns/spool"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -46,10 +47,10 @@ func (h *Host) Publish(ctx context.Context, service, position string, events []h
 			ceiling = abi.Read
 		}
 		for _, skill := range skills {
-			if cmp.Or(event.Skill, skill.Name) == skill.Name && skill.Hears(configured, event.Type) && skill.Grant.MayRead(event.Chat...) {
+			if cmp.Or(event.Skill, skill.Name) == skill.Name && event.Except != skill.Name && skill.Hears(configured, event.Type) && skill.Grant.MayRead(event.Chat...) {
 				entries = append(entries, spool.Entry{
 					Event: abi.Event{Time: now, Service: service, Data: event.Data},
-					Skill: skill.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: ceiling,
+					Skill: skill.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: ceiling, Until: event.Until,
 				})
 			}
 		}
@@ -88,7 +89,7 @@ func (h *Host) deliver(ctx context.Context, skill *Skill, handler abi.Handler, b
 	// The grant may have been narrowed since the events arrived.
 	services := h.Config().Services
 	batch = slices.DeleteFunc(slices.Clone(batch), func(e spool.Entry) bool {
-		return e.Service != abi.HostService && (!skill.Hears(services[e.Service], e.Type) || !skill.Grant.MayRead(e.Chat...))
+		return e.Lapsed() || e.Service != abi.HostService && (!skill.Hears(services[e.Service], e.Type) || !skill.Grant.MayRead(e.Chat...))
 	})
 	if len(batch) == 0 {
 		return nil
@@ -137,4 +138,17 @@ func (h *Host) Drain(ctx context.Context, name, eventType string) error {
 		err = h.Handle(ctx, skill, handler, batch)
 	}
 	return err
+}
+
+// sharePolled lets the other skills store what a call fetched, when no daemon is there to hand it out.
+func (h *Host) sharePolled(ctx context.Context, call *hostfns.Call) {
+	if call.Polled == "" || presence.Running(h.Home) {
+		return
+	}
+	skills, _ := h.Skills()
+	for _, skill := range skills {
+		if err := h.Drain(ctx, skill.Name, call.Polled); err != nil {
+			h.Log.Warn("fetched events wait for the daemon", "skill", skill.Name, "outcome", abi.AsError(err).Code)
+		}
+	}
 }

@@ -62,7 +62,7 @@ func Open(opts Options) (*Host, error) {
 	h.pool = worker.NewPool(worker.Options{CacheDir: filepath.Join(opts.Home.Cache, "compiled")})
 	h.Gateway = hostfns.NewGateway(hostfns.Options{
 		Home: opts.Home, ConfigDir: filepath.Dir(path), Log: h.Log, Config: h.Config,
-		Manifest: h.manifest, NewService: newService, Store: h.store, Commands: approvedCommands{h},
+		Manifest: h.manifest, NewService: newService, Publish: h.Publish, Store: h.store, Commands: approvedCommands{h},
 	})
 	return h, nil
 }

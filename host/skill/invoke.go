@@ -106,6 +106,7 @@ func (h *Host) invoke(ctx context.Context, skill *Skill, request Request, approv
 		}
 	}
 	invocation := abi.Invocation{Command: cmd.Name, Text: request.Text, Stream: request.Output != nil}
+	defer h.sharePolled(ctx, call)
 	return h.run(ctx, skill, call, abi.Join(invocation, args.encoded), cmd.Long)
 }
 

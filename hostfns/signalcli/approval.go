@@ -22,8 +22,8 @@ const (
 
 // answer is the owner's thumb on one of their own messages in Note to Self.
 type answer struct {
-	timestamp int64
-	approve   bool
+	Timestamp int64 `json:"timestamp"`
+	Approve   bool  `json:"approve"`
 }
 
 // answer is false unless the event is a new 👍 or 👎 that the owner's phone put on a message in Note to Self.
@@ -64,9 +64,7 @@ func (s *Service) askOnPhone(ctx context.Context, answers <-chan answer) {
 			if !open {
 				return
 			}
-			if s.phoneApproval && ctx.Err() == nil {
-				s.settle(ctx, given)
-			}
+			s.settle(ctx, given)
 		}
 	}
 }
@@ -130,14 +128,17 @@ func noteText(intent *gate.Intent) (text string, whole bool) {
 
 // settle carries out an answer, and tells the owner if that did not go as they would expect.
 func (s *Service) settle(ctx context.Context, given answer) {
-	n, isNote, err := s.findNote(given.timestamp)
+	if !s.phoneApproval || ctx.Err() != nil {
+		return
+	}
+	n, isNote, err := s.findNote(given.Timestamp)
 	if err != nil {
 		s.env.Log.Warn("cannot read the approval notes", "error", err)
 	}
 	if !isNote {
 		return
 	}
-	if problem := s.decide(ctx, n, given.approve); problem != "" {
+	if problem := s.decide(ctx, n, given.Approve); problem != "" {
 		_, _ = s.tellOwner(ctx, fmt.Sprintf("skillhost, about %s: %s", n.Intent, display.Text(problem))) // the outbox has the same news
 	}
 }

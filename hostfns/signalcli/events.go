@@ -134,6 +134,10 @@ func (a *arrival) owner() api.Account {
 	return api.Account{Number: a.Account}
 }
 
+func (a *arrival) reachedSignal() time.Time {
+	return time.UnixMilli(cmp.Or(a.Envelope.ServerReceived, a.Envelope.Timestamp))
+}
+
 // automationStart is the time of the oldest message that may start automation.
 func (s *Service) automationStart() time.Time {
 	return slices.MaxFunc([]time.Time{time.Now().Add(-backlogAge), s.env.Home.Restored()}, time.Time.Compare)
@@ -147,7 +151,7 @@ func (a *arrival) messageEvent(owner api.Account, since time.Time) (hostfns.Even
 	switch {
 	case data == nil || data.Reaction != nil || data.Text == "" && len(data.Attachments) == 0,
 		sender == "" || isOwner(e.SourceNumber) || isOwner(e.SourceUUID),
-		time.UnixMilli(cmp.Or(e.ServerReceived, e.Timestamp)).Before(since):
+		a.reachedSignal().Before(since):
 		return hostfns.Event{}, false
 	}
 	message := api.Incoming{

@@ -29,6 +29,8 @@ type fixture struct {
 	t      *testing.T
 	daemon *standin.Daemon
 	caller *hostfns.Call
+	// polled gets what the service publishes outside of its stream.
+	polled memorySink
 }
 
 func newFixture(t *testing.T, options standin.Options) *fixture {
@@ -38,8 +40,9 @@ func newFixture(t *testing.T, options standin.Options) *fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(daemon.Close)
-	f := &fixture{t: t, daemon: daemon, caller: &hostfns.Call{}}
+	f := &fixture{t: t, daemon: daemon, caller: &hostfns.Call{Skill: "poller"}}
 	f.Service = &Service{env: hostfns.Env{Name: "signal-cli", Home: home.Under(t.TempDir()), Log: slog.New(slog.DiscardHandler)}}
+	f.env.Publish = func(ctx context.Context, events []hostfns.Event) error { return f.polled.Emit(ctx, "", events...) }
 	f.restart(daemon.URL(), standin.Me.Number)
 	t.Cleanup(f.caller.Release)
 	return f

@@ -160,3 +160,20 @@ func TestPhoneApprovalCanBeTurnedOff(t *testing.T) {
 		t.Errorf("Note to Self got %+v", notes)
 	}
 }
+
+func TestAPollTakesNothingFromOtherSkillsOrFromThePhone(t *testing.T) {
+	p := newPhone(t, "")
+	p.park("signal-cli", "wanted")
+	daemon := p.Serve()
+	note := p.awaitNote("wanted")
+	daemon.Stop()
+	p.signal.Receive(standin.Message{From: standin.Bob, Text: "for both"})
+	p.signal.Receive(thumb("👍", note.Timestamp))
+	p.Run("run", "other", "receive_messages", "--timeout=0").Expect(0, "for both")
+	p.Run("run", "signal-cli", "get_unread").Expect(0, "for both")
+	if sent := p.signal.Deliveries(); len(sent) > 0 {
+		t.Errorf("a read sent %+v", sent)
+	}
+	p.Serve()
+	testhost.Eventually(t, "the approved message", func() bool { return len(p.signal.Deliveries()) == 1 })
+}

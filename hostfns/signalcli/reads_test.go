@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
@@ -148,8 +149,11 @@ func TestPolledEventsAreKeptUntilStored(t *testing.T) {
 		sink := new(memorySink)
 		f.serve(sink)
 		eventually(t, "the stream", sink.isConnected)
-		if got := eventsOf(sink, api.EnvelopeEvent); len(got) != 1 || !bytes.Contains(got[0].Data, []byte("two")) {
+		if got := eventsOf(&f.polled, api.EnvelopeEvent); len(got) != 2 || got[0].Except != "poller" || got[1].Except != "" || !bytes.Contains(got[1].Data, []byte("two")) {
 			t.Errorf("spooled %v", got)
+		}
+		if got := eventsOf(&f.polled, api.MessageEvent); len(got) != 2 || got[0].Except != "" || time.Until(got[0].Until).Round(backlogAge) != backlogAge {
+			t.Errorf("for automation: %v", got)
 		}
 		if got, err := ask[api.Received](f, "receive", 1); err != nil || !got.Streaming {
 			t.Errorf("got %+v, %v", got, err)

@@ -3,8 +3,6 @@ package signalcli
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"time"
 
@@ -63,39 +61,73 @@ func (r reader) receive(ctx context.Context, seconds int) (api.Received, error) 
 	return api.Received{Events: events}, save(r.path(receivedFile), events)
 }
 
+// receiveDone passes the events on to the other skills, now that the caller has stored them.
 func (r reader) receiveDone(ctx context.Context, _ api.Lookup) (struct{}, error) {
 	if err := r.holdReceived(ctx); err != nil {
 		return struct{}{}, err
 	}
-	return struct{}{}, r.forgetReceived()
+	r.caller.Polled = string(api.EnvelopeEvent)
+	return struct{}{}, r.shareReceived(ctx, r.caller.Skill)
 }
 
-func (s *Service) forgetReceived() error {
-	if err := os.Remove(s.path(receivedFile)); !errors.Is(err, fs.ErrNotExist) {
+// shareReceived does with polled events what the stream would have done. One skill may have stored them already.
+func (s *Service) shareReceived(ctx context.Context, storedBy string) error {
+	polled, err := load[[]json.RawMessage](s.path(receivedFile))
+	if err != nil || len(polled) == 0 {
 		return err
 	}
-	return nil
+	answers, err := load[[]answer](s.path(answersFile))
+	if err != nil {
+		return err
+	}
+	var events []hostfns.Event
+	for _, data := range polled {
+		arrival, err := parseArrival(data)
+		if err != nil {
+			continue
+		}
+		s.learnOwner(arrival.owner())
+		envelope := arrival.envelopeEvent()
+		envelope.Except = storedBy
+		events = append(events, envelope)
+		if message, ok := arrival.messageEvent(s.knownOwner(), s.automationStart()); ok {
+			message.Until = arrival.reachedSignal().Add(backlogAge) // the daemon may not start for days
+			events = append(events, message)
+		}
+		if given, ok := arrival.answer(); ok {
+			answers = append(answers, given)
+		}
+	}
+	if len(answers) > 0 {
+		if err := save(s.path(answersFile), answers); err != nil {
+			return err
+		}
+	}
+	if err := s.env.Publish(ctx, events); err != nil {
+		return err
+	}
+	return os.Remove(s.path(receivedFile))
 }
 
-// spoolReceived passes on what a poll collected and no skill stored.
-func (s *Service) spoolReceived(ctx context.Context, sink hostfns.Sink) error {
+// catchUp passes on what a poll collected and no skill stored, and acts on the owner's answers among all that was polled.
+func (s *Service) catchUp(ctx context.Context) error {
 	lock, err := s.lock(ctx, receivedFile)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	left, err := load[[]json.RawMessage](s.path(receivedFile))
-	if err != nil || len(left) == 0 {
+	if err := s.shareReceived(ctx, ""); err != nil {
 		return err
 	}
-	var events []hostfns.Event
-	for _, data := range left {
-		if arrival, err := parseArrival(data); err == nil {
-			events = append(events, arrival.envelopeEvent())
-		}
-	}
-	if err := sink.Emit(ctx, "", events...); err != nil {
+	answers, err := load[[]answer](s.path(answersFile))
+	if err != nil || len(answers) == 0 {
 		return err
 	}
-	return s.forgetReceived()
+	for _, given := range answers {
+		s.settle(ctx, given)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return os.Remove(s.path(answersFile))
 }

@@ -18,6 +18,7 @@ const (
 	bookFile      = "address-book.json"
 	notesFile     = "approval-notes.json"
 	receivedFile  = "received.json"
+	answersFile   = "polled-answers.json"
 	attachmentDir = "attachments"
 	stagingDir    = "staging"
 )

@@ -33,14 +33,14 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	if err := s.setUp(); err != nil {
 		return err
 	}
-	if err := s.spoolReceived(ctx, sink); err != nil {
-		return err
-	}
 	info, err := s.probe(ctx)
 	if err != nil {
 		return err
 	}
 	s.learnOwner(api.Account{Number: info.account})
+	if err := s.catchUp(ctx); err != nil {
+		return err
+	}
 	position, err := sink.Position(ctx)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ const (
 // takes no others down with it. If none is due, next is when one will be, or zero.
 func (s *Spool) Take(ctx context.Context, skill, eventType string, most int, busy []int64) (batch []Entry, next time.Time, err error) {
 	skipped, _ := json.Marshal(append([]int64{0}, busy...))
-	rows, err := s.db.QueryContext(ctx, `SELECT id, service, at, due, attempts, once, chat, ceiling, depth, data FROM events
+	rows, err := s.db.QueryContext(ctx, `SELECT id, service, at, due, until, attempts, once, chat, ceiling, depth, data FROM events
 		WHERE skill = ? AND type = ? AND due < ? AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY due, id LIMIT ?`,
 		skill, eventType, int64(setAside), string(skipped), most)
 	if err != nil {
@@ -34,8 +34,9 @@ func (s *Spool) Take(ctx context.Context, skill, eventType string, most int, bus
 	for size < maxBatchBytes && rows.Next() {
 		e := Entry{Skill: skill, Type: eventType}
 		var at, due int64
+		var until sql.NullInt64
 		var chat []byte
-		if err := rows.Scan(&e.ID, &e.Service, &at, &due, &e.Attempts, &e.Once, &chat, &e.Ceiling, &e.Depth, &e.Data); err != nil {
+		if err := rows.Scan(&e.ID, &e.Service, &at, &due, &until, &e.Attempts, &e.Once, &chat, &e.Ceiling, &e.Depth, &e.Data); err != nil {
 			return nil, next, err
 		}
 		if due > now {
@@ -47,7 +48,9 @@ func (s *Spool) Take(ctx context.Context, skill, eventType string, most int, bus
 		if err := json.Unmarshal(chat, &e.Chat); err != nil {
 			return nil, next, err
 		}
-		e.Time = time.UnixMilli(at)
+		if e.Time = time.UnixMilli(at); until.Valid {
+			e.Until = time.UnixMilli(until.Int64)
+		}
 		batch, size = append(batch, e), size+len(e.Data)
 	}
 	return batch, next, rows.Err()

@@ -29,7 +29,7 @@ const (
 const schemaV1 = `
 CREATE TABLE events (
 	id INTEGER PRIMARY KEY AUTOINCREMENT, skill TEXT NOT NULL, type TEXT NOT NULL, service TEXT NOT NULL,
-	at INTEGER NOT NULL, due INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, problem TEXT NOT NULL DEFAULT '',
+	at INTEGER NOT NULL, due INTEGER NOT NULL, until INTEGER, attempts INTEGER NOT NULL DEFAULT 0, problem TEXT NOT NULL DEFAULT '',
 	once TEXT NOT NULL, timer TEXT, chat TEXT NOT NULL, ceiling TEXT NOT NULL, depth INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE INDEX events_queue ON events (skill, type, due);
 CREATE INDEX events_timers ON events (skill, type, timer) WHERE timer IS NOT NULL;
@@ -46,7 +46,12 @@ type Entry struct {
 	Ceiling  abi.Effect
 	Depth    int
 	Attempts int
+	// Until, unless it is zero, is when the event is too old to be handled.
+	Until time.Time
 }
+
+// Lapsed reports whether the event has waited too long.
+func (e Entry) Lapsed() bool { return !e.Until.IsZero() && time.Now().After(e.Until) }
 
 // Spool is the store of waiting events. Any number of processes may have it open.
 type Spool struct {
@@ -135,8 +140,8 @@ func (s *Spool) KeepSchedule(ctx context.Context, schedule string, entry Entry, 
 
 // insert gives what is due at once the time 0, which keeps the order whatever the clock does.
 func insert(ctx context.Context, tx *sql.Tx, due int64, timer sql.NullString, entries ...Entry) error {
-	statement, err := tx.PrepareContext(ctx, `INSERT INTO events (skill, type, service, at, due, once, timer, chat, ceiling, depth, data)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	statement, err := tx.PrepareContext(ctx, `INSERT INTO events (skill, type, service, at, due, until, once, timer, chat, ceiling, depth, data)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
@@ -148,7 +153,8 @@ func insert(ctx context.Context, tx *sql.Tx, due int64, timer sql.NullString, en
 		if len(data) == 0 {
 			data = []byte("null")
 		}
-		if _, err := statement.ExecContext(ctx, e.Skill, e.Type, e.Service, e.Time.UnixMilli(), due, e.Once, timer, string(chat), string(e.Ceiling), e.Depth, data); err != nil {
+		until := sql.NullInt64{Int64: e.Until.UnixMilli(), Valid: !e.Until.IsZero()}
+		if _, err := statement.ExecContext(ctx, e.Skill, e.Type, e.Service, e.Time.UnixMilli(), due, until, e.Once, timer, string(chat), string(e.Ceiling), e.Depth, data); err != nil {
 			return err
 		}
 	}
