@@ -15,7 +15,7 @@ import (
 
 const (
 	// format changes with anything that changes what an entry must hold.
-	format = 1
+	format = 2
 
 	entrySuffix   = ".compiled"
 	lockSuffix    = ".lock"

@@ -15,6 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/skillhost/skillhost/host/worker/codemap"
 	"github.com/skillhost/skillhost/host/worker/confine"
 	"github.com/skillhost/skillhost/host/worker/skeleton"
 	"github.com/skillhost/skillhost/host/worker/wire"
@@ -74,6 +75,9 @@ func fill(ctx context.Context, dir string, module []byte) error {
 	// No file is written by wazero's interpreter, or for a module seen before.
 	if skeletonsAreSafe() && bonesCode != "" && wholeCode != "" {
 		if err := os.Rename(wholeCode, bonesCode); err != nil {
+			return err
+		}
+		if err := codemap.Extract(bonesCode, dir); err != nil {
 			return err
 		}
 		module = bones

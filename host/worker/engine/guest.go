@@ -12,6 +12,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/skillhost/skillhost/host/worker/codemap"
 	"github.com/skillhost/skillhost/host/worker/confine"
 	"github.com/skillhost/skillhost/host/worker/wire"
 )
@@ -59,6 +60,9 @@ func (g *guest) load(job wire.Job) wire.Result {
 		return failure(wire.Failed, err)
 	}
 	if err := g.link(module, cache, g.listener); err != nil {
+		return failure(wire.Failed, err)
+	}
+	if err := codemap.Attach(cache, job.Dir); err != nil {
 		return failure(wire.Failed, err)
 	}
 	routeHTTP(g.host)

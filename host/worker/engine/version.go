@@ -10,8 +10,9 @@ import (
 )
 
 // skeletonWazero is the wazero whose source was checked for this: on a cache
-// hit, it uses nothing that it derives from function bodies. Any other version
-// loads whole modules, which is slower and needs no such promise.
+// hit, it uses nothing that it derives from function bodies, and it has the
+// format and fields that codemap knows. Any other version loads whole modules,
+// which is slower and needs no such promise.
 const skeletonWazero = "github.com/tetratelabs/wazero@v1.12.0/"
 
 // skeletonsAreSafe goes by the path that wazero was compiled from, which, unlike
