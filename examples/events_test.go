@@ -40,6 +40,8 @@ func TestAnAddedSkillHearsAndReadsOnlyItsChats(t *testing.T) {
 	listed := []string{"signal.message listed", "slack.mention " + slack.General, "desktop.activity " + desktop.Bob}
 	w.expectHeard(t, "open", append(listed, "signal.message unlisted", "slack.mention "+slack.Leads, "desktop.activity "+desktop.Alice))
 	w.expectHeard(t, "limited", append(listed, "outbox.result greeting sent"))
+	// It has asked no service for anything yet, and would go deaf with less.
+	w.Run("audit", "report", "open").Expect(0, `grants = { "signal-cli" = "read", "signal-desktop" = "read", "slack" = "read" }`)
 
 	for _, read := range []struct{ command, listed, unlisted string }{{"history", slack.General, slack.Leads}, {"open", desktop.Bob, desktop.Alice}} {
 		w.Run("run", "open", read.command, read.unlisted).Expect(0)

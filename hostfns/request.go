@@ -143,6 +143,14 @@ func (g *Gateway) RecordRefusal(call *Call, service, operation, rule string) err
 	return g.record(record)
 }
 
+// RecordEvents notes that a call is handed events of a service, which uses its grant as a read does.
+func (g *Gateway) RecordEvents(call *Call, service string, events int) error {
+	record := call.record()
+	record.Service, record.Operation, record.Count = service, "events", events
+	record.Effect, record.Decision, record.Outcome = string(abi.Read), audit.Allowed, outcome(nil)
+	return g.record(record)
+}
+
 func (g *Gateway) record(record audit.Record) error {
 	log, err := g.Audit()
 	if err == nil {

@@ -98,8 +98,16 @@ func (h *Host) deliver(ctx context.Context, skill *Skill, handler abi.Handler, b
 	call := skill.newCall(handler.Event, handler.Effect, policy.Caller{Name: "event", Ceiling: first.Ceiling})
 	call.Once = fmt.Sprintf("%s/%s/%s/%s", skill.Name, first.Service, first.Type, cmp.Or(first.Once, "#"+strconv.FormatInt(first.ID, 10)))
 	var lines []byte
+	heard := map[string]int{}
 	for _, entry := range batch {
 		lines, call.Depth = abi.AppendEvent(lines, entry.Event), max(call.Depth, entry.Depth)
+		heard[entry.Service]++
+	}
+	delete(heard, abi.HostService) // timers and results need no grant
+	for service, events := range heard {
+		if err := h.Gateway.RecordEvents(call, service, events); err != nil {
+			return abi.AsError(err)
+		}
 	}
 	outcome := h.run(ctx, skill, call, abi.Join(abi.Invocation{Event: handler.Event}, lines), handler.Long)
 	if outcome.Error != nil && slices.ContainsFunc(outcome.Sends, func(s hostfns.Send) bool { return answered(s, outcome.Error.Code) }) {
