@@ -127,5 +127,10 @@ func (s *Server) conclude(c call, t *tool, outcome skill.Outcome) reply {
 	if output == nil {
 		output = json.RawMessage("null")
 	}
+	if t.skill.HasTools() {
+		if media := mediaIn(output); media != nil {
+			return reply{media: media, outcome: "ok"}
+		}
+	}
 	return reply{json: output, wrap: t.output().wrap, outcome: "ok"}
 }

@@ -26,6 +26,8 @@ type reply struct {
 	failure *abi.Error // if set, json is whatever the skill returned beside it
 	// question, if set, asks the client's user first, and json is unused.
 	question *sdk.CallToolResult
+	// media, if set, is the whole result, and json is unused.
+	media []sdk.Content
 	// outcome is one word for the log.
 	outcome string
 }
@@ -108,6 +110,8 @@ func (r reply) appendStructured(to []byte) json.RawMessage {
 func (r reply) result() *sdk.CallToolResult {
 	if r.question != nil {
 		return r.question
+	} else if r.media != nil {
+		return &sdk.CallToolResult{Content: r.media}
 	}
 	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.text()}}, IsError: r.failure != nil}
 	if r.failure == nil {
@@ -118,7 +122,7 @@ func (r reply) result() *sdk.CallToolResult {
 
 // fit cuts a reply to MaxResult, and keeps the rest for the client to fetch.
 func (s *Server) fit(c *client, r reply) reply {
-	if r.question != nil {
+	if r.question != nil || r.media != nil {
 		return r
 	}
 	whole := r.json

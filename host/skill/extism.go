@@ -26,6 +26,9 @@ func (h *Host) PluginFile(name, digest string) string {
 	return filepath.Join(h.ModuleDir(name), digest+".json")
 }
 
+// HasTools reports whether the skill is a plugin whose results are those of MCP tools.
+func (s *Skill) HasTools() bool { return s.plugin != nil && s.plugin.Interface != plugin.Exports }
+
 // ModuleDir holds the host's own copy of an added skill.
 func (h *Host) ModuleDir(name string) string { return filepath.Join(h.Home.Data, "modules", name) }
 

@@ -140,6 +140,10 @@ func TestToolsOnTheCommandLineAndOverMCP(t *testing.T) {
 			expectTool(t, session, "tools_add", map[string]any{"a": 1, "b": 2}, false, `{"sum":3}`)
 			expectTool(t, session, "tools_say_it", map[string]any{"text": "hi"}, false, "hi")
 			expectTool(t, session, "tools_say_it_2", nil, true, "cannot do")
+			picture := must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "tools_picture"})).Content[0]
+			if image, ok := picture.(*mcp.ImageContent); !ok || image.MIMEType != "image/png" || len(image.Data) != 3 {
+				t.Errorf("the picture came as %#v", picture)
+			}
 
 			// With every cache gone, listing still compiles nothing.
 			if err := os.RemoveAll(h.Dirs().Cache); err != nil {
