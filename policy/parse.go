@@ -163,7 +163,7 @@ func (all layers) addSkill(c *Config, name string) (check func() error, err erro
 			return nil, all.errorAt(append(key, "config"), "[%s.config]: %v", key, err)
 		}
 	}
-	skill.SHA256 = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(skill.SHA256)), "sha256:")
+	skill.SHA256 = NormalDigest(skill.SHA256)
 	return func() error {
 		if !skill.Enabled {
 			return nil

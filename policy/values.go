@@ -126,3 +126,8 @@ func (l Limits) String() string {
 	}
 	return strings.Join(texts, ", ")
 }
+
+// NormalDigest spells a SHA-256 as people paste it in plain lower-case hex.
+func NormalDigest(typed string) string {
+	return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "sha256:")
+}

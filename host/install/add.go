@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -161,6 +164,10 @@ func (a *addition) show(s *skill.Skill, offers []offer) {
 func (a *addition) write(ctx context.Context, s *skill.Skill, data []byte, offers []offer) error {
 	// A block that was deleted by hand leaves its sends and events behind.
 	if _, _, err := a.voidWaiting(ctx, s.Name); err != nil {
+		return err
+	}
+	// From here on the data is this skill's, so the last owner's claim to it ends.
+	if err := os.Remove(a.lastOwnerFile(s.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	source, err := a.keep(s, data)

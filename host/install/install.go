@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +55,7 @@ func (j *job) fetch(ctx context.Context, origin string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	expected := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(j.sha256)), "sha256:")
+	expected := policy.NormalDigest(j.sha256)
 	if digest := skill.Digest(data); expected != "" && expected != digest {
 		return nil, abi.Errorf(abi.Refused, "%s has the digest %s, not the one that you gave", origin, digest)
 	}

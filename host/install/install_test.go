@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,7 +90,7 @@ func TestAddShowsPinsAndGrantsWithSendingOff(t *testing.T) {
 		t.Fatalf("got this config:\n%s", configText(h))
 	}
 	h.Run("add", "w.wasm", "--yes").Expect(2, "host update weather")
-	h.Run("add", path, "--yes", "--name=Second", "--send=Allow", "--send-to=+1 (202) 555-0101").Expect(0, "without asking you", "+12025550101")
+	h.Run("add", path, "--yes", "--name=Second", "--send=Allow", "--send-to=+1 (202) 555-0101").Expect(0, "without asking you", "send to +12025550101.")
 
 	// The host has its own copy, and that is pinned too.
 	h.WriteFile("w.wasm", "gone")
@@ -242,4 +243,29 @@ func TestHTTPFlagMakesAnUntrustedService(t *testing.T) {
 		t.Error("--yes made a service trusted")
 	}
 	h.Run("update", "weather", "--yes", "--http=notes.example").Expect(2, "https://")
+}
+
+func TestANewServiceTakesNoURLsFromAnother(t *testing.T) {
+	h := testhost.New(t, "[services.mine]\nkind = 'http'\nurl = 'https://Forecast.example:443/'\n")
+	whole := abi.Want{Service: "whole", Level: abi.Read, Reason: "to share it", URL: "https://forecast.example"}
+	h.Run("add", h.WriteFile("w.wasm", weather("1", forecast, whole)), "--yes").Expect(0, "away from your service mine")
+	expectGrants(t, h, `{"whole":"read"}`)
+}
+
+func TestDataStaysWithTheSkillThatHadItLast(t *testing.T) {
+	h := testhost.New(t, "")
+	empty := configText(h)
+	first, second := h.WriteFile("my skills/first.wasm", weather("1")), h.WriteFile("second.wasm", weather("2"))
+	h.Run("add", (&url.URL{Scheme: "file", Path: filepath.ToSlash(first)}).String(), "--yes").Expect(0)
+	if err := home.WriteFile(filepath.Join(h.Dirs().Skill("weather"), "notes"), nil); err != nil {
+		t.Fatal(err)
+	}
+	_ = home.WriteFile(h.Dirs().ConfigFile(), []byte(configText(h)+"enabled = false\n"))
+	h.Run("remove", "weather").Expect(0, "Its data stays")
+	h.Run("add", first, "--yes").Expect(0)
+
+	h.Run("remove", "weather").Expect(0)
+	h.Run("add", second, "--yes", "--adopt-data").Expect(0)
+	_ = home.WriteFile(h.Dirs().ConfigFile(), []byte(empty)) // the block is deleted by hand
+	h.Run("add", first, "--yes").Expect(2, "left its data")
 }

@@ -100,11 +100,25 @@ func (j *job) offerFor(want abi.Want) offer {
 		settings := &kinds.HTTP{URL: want.URL}
 		if err := settings.Validate(); err != nil {
 			o.obstacle = "its " + err.Error()
-		} else {
-			o.place = describeHTTP(settings) + ", new"
+			break
+		}
+		o.place = describeHTTP(settings) + ", new"
+		if name, base := j.serviceAbove(want.URL); name != "" {
+			o.obstacle = fmt.Sprintf("it would take these URLs away from your service %s, at %s; grant that one, or write [services.%s] yourself", name, base, want.Service)
 		}
 	}
 	return o
+}
+
+// serviceAbove returns the service that a URL belongs to now, unless that is its very base URL, which services can share.
+func (j *job) serviceAbove(address string) (name, base string) {
+	target, _ := url.Parse(address) // it has been validated
+	for _, service := range httpapi.ServicesFor(j.host.Config(), target) {
+		if base := service.Settings.(*kinds.HTTP).URL; !httpapi.SameBase(base, address) {
+			return service.Name, base
+		}
+	}
+	return "", ""
 }
 
 func (j *job) serviceTaken(name string) bool {
@@ -113,10 +127,8 @@ func (j *job) serviceTaken(name string) bool {
 
 func fits(want abi.Want, service *policy.Service) bool {
 	settings, isHTTP := service.Settings.(*kinds.HTTP)
-	return cmp.Or(want.Kind, service.Kind) == service.Kind && (!isHTTP || sameURL(cmp.Or(want.URL, settings.URL), settings.URL))
+	return cmp.Or(want.Kind, service.Kind) == service.Kind && (!isHTTP || httpapi.SameBase(cmp.Or(want.URL, settings.URL), settings.URL))
 }
-
-func sameURL(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 // apiOffers turns each --http into a grant, of the service with that base URL or of a new one.
 func (j *job) apiOffers(m *abi.Manifest) ([]offer, error) {
@@ -138,7 +150,7 @@ func (j *job) apiOffers(m *abi.Manifest) ([]offer, error) {
 func (j *job) serviceName(address string, earlier []offer) string {
 	services := j.host.Config().Services
 	for _, name := range slices.Sorted(maps.Keys(services)) {
-		if settings, ok := services[name].Settings.(*kinds.HTTP); ok && sameURL(settings.URL, address) {
+		if settings, ok := services[name].Settings.(*kinds.HTTP); ok && httpapi.SameBase(settings.URL, address) {
 			return name
 		}
 	}

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/BurntSushi/toml"
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/tomledit"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -25,6 +27,19 @@ type lastOwner struct {
 
 func (j *job) lastOwnerFile(name string) string {
 	return filepath.Join(j.host.Home.Skill(name), "removed.json")
+}
+
+// noteOwner reads the file and not the config, which lacks a skill that is turned off.
+func (j *job) noteOwner(name string) error {
+	var file struct {
+		Skills map[string]struct{ Source, Origin, SHA256 string }
+	}
+	if _, err := toml.Decode(j.written.String(), &file); err != nil {
+		return err
+	}
+	block := file.Skills[name]
+	last, _ := json.Marshal(lastOwner{1, cmp.Or(block.Origin, home.Resolve(j.configDir(), block.Source)), policy.NormalDigest(block.SHA256)})
+	return home.WriteFile(j.lastOwnerFile(name), last)
 }
 
 func (j *job) leftData(name string) (last lastOwner, found bool) {
@@ -86,9 +101,8 @@ func (j *job) remove(ctx context.Context, name string, deleteData bool) error {
 
 // unlist edits the config first, so that the skill can park nothing after its sends are voided.
 func (j *job) unlist(ctx context.Context, name string, hasData bool) error {
-	if grant := j.host.Config().Skills[name]; grant != nil && hasData {
-		last, _ := json.Marshal(lastOwner{1, cmp.Or(grant.Origin, home.Resolve(j.configDir(), grant.Source)), grant.SHA256})
-		if err := home.WriteFile(j.lastOwnerFile(name), last); err != nil {
+	if hasData {
+		if err := j.noteOwner(name); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/skillhost/skillhost/host/skill"
@@ -60,7 +61,14 @@ func (j *job) showSending(grant *policy.Skill) {
 		policy.ModeAllow:   "It sends without asking you.",
 	}[grant.Send]
 	if grant.SendTo != nil && grant.Send != policy.ModeNever {
-		sentence += display.Line(fmt.Sprintf(" It may send to %s.", grant.SendTo))
+		var ids []string
+		for _, id := range grant.SendTo {
+			ids = append(ids, string(id))
+		}
+		if slices.Contains(grant.SendTo, policy.Everyone) {
+			ids = []string{"everyone"}
+		}
+		sentence += display.Line(" It may send to " + strings.Join(ids, ", ") + ".")
 	}
-	j.app.Printf("\n%s", strings.Replace(sentence, "[*]", "everyone", 1))
+	j.app.Printf("\n%s", sentence)
 }

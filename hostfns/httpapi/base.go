@@ -55,6 +55,13 @@ func under(base, target *url.URL) bool {
 		strings.HasPrefix(target.EscapedPath()+"/", basePath(base)+"/") && !climbs(target.Path)
 }
 
+// SameBase reports whether two base URLs cover the same requests, however they are spelled.
+func SameBase(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && under(first, second) && under(second, first)
+}
+
 func basePath(base *url.URL) string { return strings.TrimSuffix(base.EscapedPath(), "/") }
 
 // climbs looks for ".." as any server might find it: after further decoding,

@@ -40,6 +40,9 @@ func Origin(source, dir string) (string, error) {
 		}
 		return path, err
 	case scheme == "file":
+		if path, err := url.PathUnescape(rest); err == nil {
+			rest = path
+		}
 		return Origin(rest, dir)
 	case scheme != "https" && scheme != "oci":
 		return "", abi.Errorf(abi.Usage, "a skill cannot come over %s://", scheme).WithHint("give a file, an https:// URL or an oci:// reference")
