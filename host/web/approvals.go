@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillhost/skillhost/internal/display"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -17,22 +18,26 @@ import (
 // intentCard shows an intent whole, from the outbox's own copy.
 type intentCard struct{ *gate.Intent }
 
-// Heading names the recipients, or else what happens.
+// Heading names the recipients.
 func (c intentCard) Heading() []string {
 	var names []string
 	for _, r := range c.Recipients {
 		names = append(names, cmp.Or(r.Name, r.ID))
 	}
-	if len(names) == 0 {
-		return []string{c.Action}
-	}
 	return names
 }
 
 // IsPicture reports whether a browser can show the file with no risk of running it.
-func (intentCard) IsPicture(file gate.File) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.Type)
-}
+func (intentCard) IsPicture(file gate.File) bool { return display.IsPicture(file.Type) }
+
+// IsMessage is false for such things as leaving a group, whose button must not speak of sending.
+func (c intentCard) IsMessage() bool { return c.Routine && (c.Text != "" || len(c.Files) > 0) }
+
+// IsSlackReply reports whether the inbox has the message that this answers.
+func (c intentCard) IsSlackReply() bool { return c.Skill == slackSkill && c.Announced }
+
+// OtherFacts leaves out the first fact, the action, which a card has in its header.
+func (c intentCard) OtherFacts() []gate.Detail { return c.Facts()[1:] }
 
 func inStates(intents []*gate.Intent, states ...abi.State) (cards []intentCard) {
 	for _, intent := range intents {
@@ -69,8 +74,10 @@ func (d *dashboard) approve(form url.Values) (string, error) {
 		return "Approved. It goes out on " + moment(after.NotBefore) + ".", nil
 	case after.Local:
 		return "The command has run.", nil
-	default:
+	case intentCard{after}.IsMessage():
 		return strings.TrimSpace("Sent. " + after.Problem), nil
+	default:
+		return strings.TrimSpace("Done. " + after.Problem), nil
 	}
 }
 
@@ -78,6 +85,9 @@ func (d *dashboard) deny(form url.Values) (string, error) {
 	after, err := d.host.Gateway.Deny(d.ctx, form.Get("intent"), name)
 	if err == nil && after.State == abi.StateUnknown {
 		return "Cleared from the list.", nil
+	}
+	if err == nil && !(intentCard{after}).IsMessage() {
+		return "It will not be done.", nil
 	}
 	return "It will not be sent.", err
 }
@@ -98,7 +108,7 @@ func (d *dashboard) serveAttachment(w http.ResponseWriter, r *http.Request) {
 	}
 	defer content.Close()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	if (intentCard{}).IsPicture(file) {
+	if display.IsPicture(file.Type) {
 		w.Header().Set("Content-Type", file.Type)
 	}
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))

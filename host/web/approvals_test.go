@@ -65,6 +65,11 @@ func TestApprovalsShowFilesAndCards(t *testing.T) {
 	b := s.open()
 	b.sees("Sunday suits me", "Yes, I will review it this afternoon.")
 	b.inspect("approvals")
+	b.click("See what it answers")
+	b.await("the question is marked", func() bool {
+		return strings.Contains(eval[string](b, "document.querySelector('article:has(> :target)').innerText"), "release notes today?")
+	})
+	b.click("Approvals")
 
 	var picture bytes.Buffer
 	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 30, 20))))
@@ -80,6 +85,19 @@ func TestApprovalsShowFilesAndCards(t *testing.T) {
 		t.Errorf("an attached page came as %v: %s", got.Header, got.body)
 	}
 	c.get(c.base + "file?n=1&intent=" + s.Pending()[3].ID).expect(404)
+}
+
+func TestWhatIsNoMessageIsNotCalledASend(t *testing.T) {
+	s := newSite(t, "")
+	s.park("leave_group", "Hiking")
+	b := s.open()
+	b.sees("Hiking", "Leave a group")
+	b.inspect("approvals-change")
+	b.click("Deny")
+	b.sees("It will not be done.")
+	s.park("leave_group", "Hiking")
+	b.click("Approve")
+	b.sees("Done.", "Nothing waits for you")
 }
 
 func TestApprovalsThatGoWrong(t *testing.T) {

@@ -33,7 +33,7 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	allocator, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(testhost.Patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))...)
 	closeChromium = cancel
 	browser, _ := chromedp.NewContext(allocator) // it ends with the allocator
 	return browser, chromedp.Do(browser)

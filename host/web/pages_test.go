@@ -118,7 +118,7 @@ func TestWatchesAndScheduledMessages(t *testing.T) {
 	b.fill("link", slack.Permalink(thread))
 	b.fill("reason", "<u>rollout</u>")
 	b.click("Watch")
-	b.sees("Watching the thread.", "<u>rollout</u>", "Good morning "+markupShown, "Tells hook, at most every 5 min")
+	b.sees("Watching the thread.", "Thread in #general", "Rollout plan", "<u>rollout</u>", "Good morning "+markupShown, "Tells hook, at most every 5 min")
 	b.inspect("watches")
 
 	b.click("Cancel this message")

@@ -21,6 +21,7 @@ type threadWatches struct {
 	Watched []struct {
 		ID                                 int64
 		Channel, Permalink, Reason, LastTS string
+		ChannelName, Summary               string
 	}
 }
 

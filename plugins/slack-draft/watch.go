@@ -34,6 +34,9 @@ type watch struct {
 	Reason    string `json:"reason"`
 	SinceTS   string `json:"sinceTs" help:"Only later replies count"`
 	LastTS    string `json:"lastTs" help:"The newest reply so far"`
+	// These come only with the list, and only while the inbox has the thread's first message.
+	ChannelName string `json:"channelName,omitempty"`
+	Summary     string `json:"summary,omitempty" help:"The start of the thread's first message"`
 }
 
 const watchColumns = `id, channel, thread_ts AS threadTs, permalink, reason, since_ts AS sinceTs, last_ts AS lastTs`
@@ -165,7 +168,8 @@ func (l watchList) Text() string {
 }
 
 func (d *desk) listWatches(struct{}) (watchList, error) {
-	watches, err := store.Rows[watch](d.db, `SELECT `+watchColumns+` FROM watches ORDER BY id`)
+	watches, err := store.Rows[watch](d.db, `SELECT w.*, coalesce(channel_name, '') AS channelName, coalesce(summary, '') AS summary
+		FROM (SELECT `+watchColumns+` FROM watches) w LEFT JOIN items ON items.channel = w.channel AND ts = threadTs ORDER BY w.id`)
 	return watchList{watches}, err
 }
 
