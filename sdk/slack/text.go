@@ -10,7 +10,8 @@ import (
 
 // Unescape decodes the three entities in a message's text.
 func Unescape(text string) string {
-	return strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
+	// The ampersand comes last, so that "&amp;lt;" is decoded once.
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "&lt;", "<"), "&gt;", ">"), "&amp;", "&")
 }
 
 // Time returns the moment of a TS, or the zero time if it is none.
@@ -31,25 +32,34 @@ func TS(t time.Time) string {
 // ParseLink finds the first link to a message in text, as copied from Slack or
 // as written inside a message. It fills in Channel, TS and ThreadTS.
 func ParseLink(text string) (Message, error) {
-	_, link, _ := strings.Cut(text, "/archives/")
-	if end := strings.IndexAny(link, "|># \t\r\n"); end >= 0 {
-		link = link[:end]
+	for _, rest := range strings.Split(text, "/archives/")[1:] {
+		if m, ok := parseArchivePath(rest); ok {
+			return m, nil
+		}
 	}
-	path, query, _ := strings.Cut(strings.TrimRight(Unescape(link), `.,;:!?)"'/`), "?")
+	return Message{}, abi.Errorf(abi.Usage, "that is not a link to a Slack message").
+		WithHint(`choose "Copy link" on the message; it looks like https://TEAM.slack.com/archives/C123/p1700000000000100`)
+}
+
+const idCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+func parseArchivePath(text string) (m Message, ok bool) {
+	afterLink := strings.TrimLeft(text, idCharacters+"abcdefghijklmnopqrstuvwxyz/?=&;._-%")
+	path, query, _ := strings.Cut(strings.TrimRight(Unescape(strings.TrimSuffix(text, afterLink)), "/?;._-"), "?")
 	channel, digits, _ := strings.Cut(path, "/p")
-	m := Message{Channel: strings.ToUpper(channel)}
-	if len(digits) == 16 {
-		m.TS = digits[:10] + "." + digits[10:]
+	if len(channel) < 2 || len(channel) > 32 || len(digits) != 16 {
+		return m, false
+	}
+	m.Channel, m.TS = channel, digits[:10]+"."+digits[10:]
+	// In capitals, the name "general" would pass for an id too.
+	if '0' <= channel[1] && channel[1] <= '9' {
+		m.Channel = strings.ToUpper(channel)
 	}
 	for pair := range strings.SplitSeq(query, "&") {
 		if ts, ok := strings.CutPrefix(pair, "thread_ts="); ok {
 			m.ThreadTS = ts
 		}
 	}
-	isID := m.Channel != "" && strings.Trim(m.Channel, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
-	if !isID || Time(m.TS).IsZero() || Time(m.Thread()).IsZero() {
-		return Message{}, abi.Errorf(abi.Usage, "that is not a link to a Slack message").
-			WithHint(`choose "Copy link" on the message; it looks like https://TEAM.slack.com/archives/C123/p1700000000000100`)
-	}
-	return m, nil
+	isID := strings.Contains("CDG", m.Channel[:1]) && strings.Trim(m.Channel, idCharacters) == ""
+	return m, isID && !Time(m.TS).IsZero() && !Time(m.Thread()).IsZero()
 }

@@ -1,6 +1,7 @@
 package slack_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/skillhost/skillhost/sdk/slack"
@@ -20,8 +21,19 @@ func TestParseLink(t *testing.T) {
 		"https://example.slack.com/archives/C1":                     {},
 		"https://example.slack.com/archives/c1:2/p1700000000000100": {},
 		link + "?thread_ts=1.000001":                                {},
-		link + "0":                                                  {},
-		link + "?thread_ts=soon":                                    {},
+		"in <https://example.slack.com/archives/C1>, see " + link:   top,
+		"https://blog.example/archives/2020 and *" + link + "*":     top,
+		"`" + link + "`": top,
+		"“" + link + "”": top,
+		"https://example.slack.com/archives/c1/p1700000000000100":                               top,
+		"https://example.slack.com/archives/123/p1700000000000100":                              {},
+		"https://example.slack.com/archives/U1/p1700000000000100":                               {},
+		"https://example.slack.com/archives/C/p1700000000000100":                                {},
+		"https://example.slack.com/archives/general/p1700000000000100":                          {},
+		"https://example.slack.com/archives/dev2/p1700000000000100":                             {},
+		"https://example.slack.com/archives/C" + strings.Repeat("0", 32) + "/p1700000000000100": {},
+		link + "0":               {},
+		link + "?thread_ts=soon": {},
 	} {
 		got, err := slack.ParseLink(text)
 		if got != want || (err != nil) != (want == slack.Message{}) {

@@ -86,7 +86,9 @@ func MapChannel(ctx context.Context, host *skill.Host, id, typed string) (Repo, 
 func channelID(ctx context.Context, host *skill.Host, typed string) (string, error) {
 	id := strings.TrimSpace(typed)
 	if _, path, isLink := strings.Cut(id, "/archives/"); isLink {
-		id = path[:strings.IndexAny(path+"/", "/?#")]
+		if id = path[:strings.IndexAny(path+"/", "/?#")]; kinds.IsSlackChannel(id) {
+			return id, nil
+		}
 	}
 	// In capitals, the name "general" looks like an id too; a digit in second place tells them apart.
 	if id = strings.ToUpper(id); kinds.IsSlackChannel(id) && len(id) >= 9 && unicode.IsDigit(rune(id[1])) {

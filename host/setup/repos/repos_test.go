@@ -90,11 +90,11 @@ func TestAddAndMapKeepTheOwnersComments(t *testing.T) {
 	h.Run("repos", "add", "old/payments").Expect(2, "--id")
 	h.Run("repos", "add", "old").Expect(2, "not the top folder")
 	h.Run("repos", "add", "old/payments", "--id=old", "--github=https://github.com/acme/old/", "--no-anchor").Expect(0)
-	for _, channel := range []string{"c012payments ", "https://acme.slack.com/archives/C012PAYMENTS/p1700000000000100", "general"} {
+	for _, channel := range []string{"c012payments ", "https://acme.slack.com/archives/C012PAYMENTS/p1700000000000100", "general", "https://acme.slack.com/archives/CBR2V3XEX"} {
 		h.Run("repos", "map-channel", "Payments", channel).Expect(0)
 	}
 	h.Run("repos", "map-channel", "billing", "C012PAYMENTS").Expect(2, "no repository")
-	wantRepos(t, h.Run("repos", "list", "--json"), "old acme/old", "payments acme/payments C012PAYMENTS C0GENERAL")
+	wantRepos(t, h.Run("repos", "list", "--json"), "old acme/old", "payments acme/payments C012PAYMENTS C0GENERAL CBR2V3XEX")
 	h.Run("inspect", Skill).Expect(0) // the skill accepts what was written
 	if config, _ := os.ReadFile(h.Dirs().ConfigFile()); !strings.HasPrefix(string(config), "# mine\n[services.slack] # work\n") {
 		t.Errorf("skills.toml is now\n%s", config)
