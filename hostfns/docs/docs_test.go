@@ -64,6 +64,7 @@ func TestWhatIsServed(t *testing.T) {
 		"guide.md": "plain", "sub/NOTES.TXT": "plain", "README": "plain", "design-tokens.md": "plain",
 		"bom.md": "\uFEFFplain", "wide.txt": "\xff\xfep\x00l\x00a\x00i\x00n\x00",
 		"setup.md": "plain; password: required, TOKEN=$TOKEN, xoxb-your-token, postgres://user:PASSWORD@db",
+		"api.md":   "plain; **Token:** required, `password: string`, Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE, token=${TOKEN_2}, max_tokens: 4096",
 		"full.md":  "plain" + strings.Repeat(" ", 2<<20-5),
 	}
 	kept := map[string]string{
@@ -71,6 +72,9 @@ func TestWhatIsServed(t *testing.T) {
 		"secrets/db.md": "x", "Credentials.md": "x", "token.txt": "x", "binary.txt": "a\x00b", "home/data/a.md": "x",
 		"key.md": "-----BEGIN RSA " + "PRIVATE KEY-----", "slack.md": "xoxb-" + "1234567890-abcdef",
 		"db.md": "DB_PASSWORD=" + "hunter2hunter2", "url.md": "postgres://app:" + "s3cr3t@db", "big.md": strings.Repeat(" ", 2<<20+1),
+		"bold.md": "**Password:** " + "hunter2hunter2", "code.md": "password: `" + "hunter2hunter2`", "signs.md": "password = " + "P@ssw0rd$x",
+		"django.md": "SECRET_KEY='" + "a8f3k2m9x7q1'", "curl.md": "Authorization: Bearer " + "a8f3k2m9x7q1b4n6c5v0z2",
+		"age.md": "AGE-SECRET-KEY-" + "1" + strings.Repeat("Q", 58), "sts.md": "ASIA" + "ABCDEFGHIJKLMNOP",
 		"../outside.md": "x",
 	}
 	root := filepath.Join(dir, "root")

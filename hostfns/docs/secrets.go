@@ -29,12 +29,16 @@ var secretText = sync.OnceValue(func() *regexp.Regexp {
 		`\b(xox[abeprs]|xapp)-[0-9][\w-]{10,}`,
 		`hooks\.slack\.com/services/T\w+/B\w+/\w{20,}`,
 		`\b(gh[pousr]_|github_pat_|glpat-|npm_)[\w-]{30,}`,
-		`\bAKIA[A-Z0-9]{16}\b`,
+		`\bA[KS]IA[A-Z0-9]{16}\b`,
+		`\bAGE-SECRET-KEY-1[A-Z0-9]{58}`,
+		`\b(?:Bearer|Basic) [A-Za-z_.-]*[0-9][\w.+/-]{15,}`,
 		`\bAIza[\w-]{35}`,
 		`\b(sk-|[sr]k_live_)[\w-]{24,}`,
 		`\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`,
 		// An assigned value that mixes letters and digits, unlike "password: required" or "$TOKEN".
-		`(?i:password|passwd|secret|token|api[_-]?key|access[_-]key)["']?[ \t]*[:=][ \t]*["']?([A-Za-z][\w+/!#-]{5,}[0-9]|[A-Za-z]*[0-9]+[A-Za-z][\w+/!#-]{6,})`,
+		// Markdown may put stars or backticks around the name and the value.
+		`(?i:password|passwd|secret|token|(?:api|access|secret|private)[_ -]?key)["'*\x60]*[ \t]*[:=][ \t"'*\x60]*` +
+			`([A-Za-z][\w+/!#@$%^&-]{5,}[0-9]|[A-Za-z][A-Za-z!#@$%^&]*[0-9]+[A-Za-z][\w+/!#@$%^&-]{3,}|[0-9]+[A-Za-z][\w+/!#@$%^&-]{6,})`,
 		`://[\w.-]+:[^\s@/$<{*]*[0-9][^\s@/]*@`,
 	}, "|"))
 })
