@@ -93,6 +93,12 @@ func (s *Service) presentIntent(ctx context.Context, w *workspace, intent *gate.
 // the message only while that waits for it and has no Post button: otherwise a
 // skill could swap the text between the owner's reading and the click.
 func (s *Service) present(ctx context.Context, w *workspace, c *card) (slack.Shown, error) {
+	// A card has no record until Slack has answered, so a second one must wait for that.
+	done, err := s.presenting.take(ctx, c.Skill+"/"+c.Key)
+	if err != nil {
+		return slack.Shown{}, err
+	}
+	defer done()
 	earlier, err := s.cards.newest(ctx, c.Skill, c.Key)
 	switch {
 	case err != nil:

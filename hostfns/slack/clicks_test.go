@@ -3,6 +3,7 @@ package slack_test
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -245,5 +246,40 @@ func TestStatusAndCheckWarnOfOtherConnections(t *testing.T) {
 	must(t, err)
 	if finding, err := service.(hostfns.Checker).Check(t.Context()); !strings.Contains(finding, "2 more connection") {
 		t.Errorf("found %q, %v", finding, err)
+	}
+}
+
+// A skill may be slow, broken or removed, so the host does not wait for its next card.
+func TestAnAnswerVoidsTheIntentWhateverTheSkillDoes(t *testing.T) {
+	d := servedDesk(t)
+	for _, button := range []string{"Edit", "Regenerate"} {
+		draft := d.draft("Before " + button)
+		draft.Key = "unheeded " + button
+		d.request("send", slack.OpShowCard, draft).Expect(4)
+		card := d.await(draft.Text)
+		if button == "Edit" {
+			must(t, d.slack.Submit(standin.Owner, d.editor(card), "Monday."))
+		} else {
+			d.click(standin.Owner, card, button)
+		}
+		d.await("Preparing the new draft", draft.Text)
+		d.Run("approve", card.Buttons()[0].Value, "--yes").Expect(1, "withdrawn")
+	}
+	d.wantReplies()
+}
+
+func TestTwoCardsAtOnceLeaveOneThatCanPost(t *testing.T) {
+	d := servedDesk(t)
+	slow := make(chan struct{})
+	d.slack.Fail("chat.postMessage", standin.Fault{Hold: slow})
+	var shows sync.WaitGroup
+	shows.Go(func() { d.request("send", slack.OpShowCard, d.draft("Friday.")) })
+	testhost.Eventually(t, "the first card is on its way", func() bool { return d.slack.FaultsLeft("chat.postMessage") == 0 })
+	shows.Go(func() { d.request("send", slack.OpShowCard, d.draft("Monday.")) })
+	testhost.Eventually(t, "both are parked", func() bool { return len(d.Pending()) == 2 })
+	close(slow)
+	shows.Wait()
+	if pending := d.Pending(); len(pending) != 1 || pending[0].Text != "Monday." {
+		t.Errorf("pending %v", pending)
 	}
 }

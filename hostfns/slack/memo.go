@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -49,4 +50,22 @@ func (r *recentKeys) add(key string) {
 		r.newer, r.older = map[string]bool{}, r.newer
 	}
 	r.newer[key] = true
+}
+
+// turns lets one holder at a time have each key.
+type turns struct{ held sync.Map }
+
+func (t *turns) take(ctx context.Context, key string) (done func(), err error) {
+	mine := make(chan struct{})
+	for {
+		other, taken := t.held.LoadOrStore(key, mine)
+		if !taken {
+			return func() { t.held.Delete(key); close(mine) }, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }

@@ -26,9 +26,10 @@ type Service struct {
 	api      *webapi.Client
 	cards    *cardStore
 
-	channels memo[slack.Channel]
-	users    memo[slack.User]
-	heard    recentKeys
+	channels   memo[slack.Channel]
+	users      memo[slack.User]
+	heard      recentKeys
+	presenting turns
 
 	pingInterval, pongTimeout time.Duration
 

@@ -59,6 +59,9 @@ func mentioned(c *sdk.Call, e sdk.Event[slack.Message]) error {
 
 func answered(c *sdk.Call, e sdk.Event[slack.CardAction]) error {
 	card := e.Data.Card
+	if strings.HasPrefix(card.Key, "unheeded") {
+		return nil
+	}
 	switch card.Problem = ""; e.Data.Action {
 	case slack.Dismissed:
 		return nil
