@@ -186,14 +186,20 @@ func TestUnansweredCardsNeverBlockNewOnes(t *testing.T) {
 	o := staffed(t, roomy+"max_drafts_per_hour = 200\n")
 	oldest := o.say("<@UBOT> first?")
 	o.card(oldest, "Draft number")
-	for i := range maxCards {
+	const total = maxCards + 15
+	for i := range total - 1 {
 		o.say(fmt.Sprintf("<@UBOT> question %d?", i))
 	}
-	o.await("all are drafted", func() bool {
-		return len(o.inbox("--state=drafted", "--limit=200")) == maxCards && len(o.inbox("--state=drafting")) == 0
-	})
+	o.await("all are drafted", func() bool { return len(o.inbox("--limit=200")) == total && len(o.inbox("--state=drafting")) == 0 })
+	if failed, open := o.inbox("--state=failed"), o.Pending(); len(failed) > 0 || len(open) < fewerCards {
+		t.Errorf("%d cards are open, and these failed: %+v", len(open), failed)
+	}
 	if retired := o.item(oldest, stateNew); retired.Draft == "" || retired.Intent != "" {
 		t.Errorf("the oldest item is %+v", retired)
 	}
-	o.run("inbox").Expect(0, "50 of 101")
+	o.run("inbox").Expect(0, "50 of 115")
+	for len(o.Pending()) < maxCards {
+		o.item(o.say("<@UBOT> and this?"), stateDrafted)
+	}
+	o.run("inbox", "draft", standin.Permalink(oldest)).Expect(0, "host approve")
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -22,6 +21,8 @@ const (
 	maxWish = 2000
 	// maxCards is how many intents the host lets a skill park.
 	maxCards = 100
+	// fewerCards leaves room for all the cards that can be on their way at once.
+	fewerCards = maxCards - 10
 	// showAttempts, with waits that double from firstRetry, span about 9 hours.
 	showAttempts = 14
 	firstRetry   = 4 * time.Second
@@ -141,8 +142,9 @@ func (d *desk) ask(brief agent.Brief) (agent.Answer, error) {
 func (d *desk) show(it *item) (refusal, err error) {
 	card, client := *it.Card, slack.Use(d.call.Tagged(it.key()), slackService)
 	card.Expires = time.Now().Add(d.config.retention())
+	d.keepNewestCards(maxCards - 1)
 	shown, refusal := client.ShowCard(card)
-	if abi.Is(refusal, abi.Refused) && d.retireOldestCard() {
+	if abi.Is(refusal, abi.Refused) && d.keepNewestCards(fewerCards) {
 		shown, refusal = client.ShowCard(card)
 	}
 	state, problem := stateDrafted, card.Problem
@@ -169,14 +171,13 @@ func (d *desk) show(it *item) (refusal, err error) {
 	return nil, err
 }
 
-// retireOldestCard makes room, so that unanswered cards never block new ones.
-// The old draft stays in the inbox.
-func (d *desk) retireOldestCard() bool {
-	intents, err := d.call.Intents()
-	intents = slices.DeleteFunc(intents, func(i abi.Intent) bool { return i.State != abi.StateParked })
-	if err != nil || len(intents) < maxCards {
-		return false
+// keepNewestCards voids the others, so that unanswered cards never block new
+// ones, and reports whether there were any. Their drafts stay in the inbox.
+func (d *desk) keepNewestCards(count int) bool {
+	// A failure here shows as the refusal of the next card.
+	older, _ := store.Column[string](d.db, `SELECT intent FROM items WHERE state = 'drafted' ORDER BY updated DESC LIMIT -1 OFFSET ?`, count)
+	for _, intent := range older {
+		_, _ = d.call.Withdraw(intent)
 	}
-	_, err = d.call.Withdraw(intents[0].ID)
-	return err == nil
+	return len(older) > 0
 }

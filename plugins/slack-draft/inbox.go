@@ -138,6 +138,7 @@ func (d *desk) draftNow(args draftArgs) (detail, error) {
 	if it.Card == nil {
 		return detail{}, abi.Errorf(abi.Failed, "item %d changed while the agent ran, so its draft was dropped", it.ID)
 	}
+	d.keepNewestCards(fewerCards) // a refusal would set the exit status, even if a second try works
 	refusal, err := d.show(it)
 	switch {
 	case refusal != nil || err != nil:
