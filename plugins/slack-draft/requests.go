@@ -11,6 +11,7 @@ import (
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
+	"github.com/skillhost/skillhost/sdk/store"
 )
 
 // What the owner asks for is subject to no budget, priority or quiet hours.
@@ -28,9 +29,7 @@ var requestFeatures = sdk.Group(
 			return nil
 		}
 	}),
-	on(ownerTimer, sdk.Handling{Effect: sdk.Draft}, func(d *desk, e sdk.Event[slack.Message]) error {
-		return d.tellFailure(d.obey(e.Data))
-	}),
+	on(ownerTimer, sdk.Handling{Effect: sdk.Draft}, (*desk).obeyOnce),
 )
 
 const usage = `I understand two requests, each with a link to a message ("Copy link" in its menu):
@@ -43,6 +42,20 @@ func (d *desk) ownerWrote(m slack.Message) error {
 		return nil
 	}
 	return sdk.SetTimer(d.call, ownerTimer, time.Time{}, m.Channel+":"+m.TS, m)
+}
+
+// obeyOnce ignores the copy that a catch-up brings, which would undo what the owner has done since.
+func (d *desk) obeyOnce(e sdk.Event[slack.Message]) error {
+	m := e.Data
+	done, err := store.Value[int](d.db, `SELECT 1 FROM obeyed WHERE channel = ? AND ts = ?`, m.Channel, m.TS)
+	if done > 0 || err != nil {
+		return err
+	}
+	if err := d.tellFailure(d.obey(m)); err != nil {
+		return err
+	}
+	_, err = d.db.Exec(`INSERT INTO obeyed VALUES (?, ?)`, m.Channel, m.TS)
+	return err
 }
 
 func (d *desk) obey(m slack.Message) error {

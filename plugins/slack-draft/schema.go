@@ -36,6 +36,7 @@ CREATE TABLE items (
 );
 CREATE INDEX items_open ON items (rank, id DESC, wakes, state) WHERE state NOT IN ('posted', 'dismissed');
 CREATE INDEX items_drafted ON items (updated) WHERE card IS NOT NULL;
+CREATE INDEX items_carded ON items (updated) WHERE state = 'drafted';
 CREATE INDEX items_admitted ON items (admitted, interrupted) WHERE admitted IS NOT NULL;
 CREATE INDEX items_untold ON items (rank, id) WHERE untold;
 
@@ -49,6 +50,8 @@ CREATE TABLE watches (
 	last_ts   TEXT NOT NULL,
 	UNIQUE (channel, thread_ts)
 );
+
+CREATE TABLE obeyed (channel TEXT NOT NULL, ts TEXT NOT NULL, PRIMARY KEY (channel, ts)) WITHOUT ROWID;
 
 CREATE TABLE seen (
 	channel TEXT NOT NULL,

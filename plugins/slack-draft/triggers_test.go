@@ -199,3 +199,35 @@ func TestSnoozeHidesAndWakes(t *testing.T) {
 	o.run("inbox", "dismiss", "#"+id).Expect(0, "dismissed")
 	o.run("inbox", "show", "99").Expect(2, "no item")
 }
+
+// The catch-up after a restart brings the last minutes' messages again.
+func TestARequestIsObeyedOnce(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, "")
+	question := o.seed(standin.General, "who has the key")
+	request := o.slack.DM(standin.Owner, "draft a reply "+standin.Permalink(question))
+	o.edit(o.card(question, "Draft number 1."), "My own words.")
+	o.card(question, "your own wording")
+	o.item(question, stateDrafted)
+	o.daemon.Kill()
+	o.await("the socket closes", func() bool { return o.slack.Sockets() == 0 })
+	o.start()
+	o.slack.Redeliver(request, 1)
+	o.slack.DM(standin.Owner, "hello")
+	o.told("I understand two requests")
+	if got := o.item(question, stateDrafted); got.Draft != "My own words." {
+		t.Errorf("the draft is now %q", got.Draft)
+	}
+}
+
+func TestABurstKeepsToTheBudget(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, roomy+"max_drafts_per_hour = 3\n")
+	for range 30 {
+		o.say("<@UBOT> can you look?")
+	}
+	items := o.settle()
+	if held := slices.DeleteFunc(slices.Clone(items), func(e entry) bool { return e.Held != "draft_budget" }); len(items) != 30 || len(held) != 27 {
+		t.Errorf("%d of %d items are held", len(held), len(items))
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
+	"github.com/skillhost/skillhost/sdk/slack"
 	"github.com/skillhost/skillhost/sdk/store"
 )
 
@@ -30,6 +31,7 @@ func (d *desk) forget(now time.Time) error {
 	old := now.Add(-d.config.retention())
 	_, err := d.db.Batch(
 		store.SQL(`DELETE FROM items WHERE max(updated, wakes) < ? AND state != 'watching'`, old),
+		store.SQL(`DELETE FROM obeyed WHERE ts < ?`, slack.TS(now.Add(-2*backlogAge))), // an older message is no request
 		store.SQL(`DELETE FROM seen WHERE read <= ?`, now.Add(-d.config.contextLife())),
 		store.SQL(`DELETE FROM edits WHERE key NOT IN (SELECT key FROM edits ORDER BY edited DESC LIMIT ?)`, editsKept),
 		store.SQL(`UPDATE edits SET wording = NULL WHERE edited < ? AND wording IS NOT NULL`, old),
