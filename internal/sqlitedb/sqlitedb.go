@@ -32,10 +32,11 @@ func Open(path string, migrations ...string) (*sql.DB, error) {
 		"_txlock": {"immediate"},
 		"_pragma": {"busy_timeout(30000)", "synchronous(full)", "secure_delete(on)", fmt.Sprintf("max_page_count(%d)", MaxPages)},
 	}
-	db, err := driver.Open(URI(path) + "&" + options.Encode())
+	connector, err := new(driver.SQLite).OpenConnector(URI(path) + "&" + options.Encode())
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(keepingConnector{connector})
 	// One connection makes writers queue in Go, rather than sleep on SQLite's lock.
 	db.SetMaxOpenConns(1)
 	if err := migrate(db, path, migrations); err != nil {
