@@ -71,6 +71,9 @@ func (c *Call) Config(target any) error {
 
 // Progressf tells the caller how the work stands. It is no part of the result.
 func (c *Call) Progressf(format string, args ...any) {
+	if c.invocation.Event != "" {
+		return // an event has no caller to tell
+	}
 	_ = c.Request(abi.HostService, abi.OpProgress, fmt.Sprintf(format, args...), nil) // advice only
 }
 

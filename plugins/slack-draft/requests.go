@@ -113,10 +113,11 @@ func (d *desk) requestDraft(m slack.Message, wish string) error {
 
 // ensureItem returns the message's item, making one if need be.
 func (d *desk) ensureItem(m slack.Message) (*item, error) {
-	it, err := d.judge(m, triage.Read(m.Text), categoryDirect, "requested")
+	profile, err := d.profile()
 	if err != nil {
 		return nil, err
 	}
+	it := d.judge(m, triage.Read(m.Text), profile.OwnedSystems, categoryDirect, "requested")
 	if it.Priority.Rank() > triage.High.Rank() {
 		it.Decision, it.Category = triage.Decision{Priority: triage.High, Reasons: []string{"requested"}}, categoryDirect
 	}

@@ -1,60 +1,129 @@
 package main
 
 import (
-	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/skillhost/skillhost/plugins/slack-draft/text"
 	"github.com/skillhost/skillhost/plugins/slack-draft/triage"
 	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
 	"github.com/skillhost/skillhost/sdk/store"
 )
 
 // Every message passes through here in order, so nothing here waits for Slack or the agent.
-var triggerFeatures = on(slack.MessageEvent, sdk.Handling{Effect: sdk.Read, Batch: 20}, func(d *desk, e sdk.Event[slack.Message]) error {
-	if m := e.Data; m.Own && !m.Passive {
-		return d.ownerWrote(m)
+var triggerFeatures = sdk.OnBatch(slack.MessageEvent, sdk.Handling{Effect: sdk.Read, Batch: 20}, func(c *sdk.Call, batch []abi.Event) error {
+	d, err := open(c)
+	if err != nil {
+		return err
 	}
-	return d.hear(e.Data, e.ID)
+	var arrivals []arrival
+	for _, e := range batch {
+		a := arrival{event: e.ID}
+		switch err = json.Unmarshal(e.Data, &a.Message); {
+		case err != nil:
+		case a.Own && !a.Passive:
+			err = d.ownerWrote(a.Message)
+		case a.MentionsBot, a.MentionsOwner, a.ThreadTS != "":
+			arrivals = append(arrivals, a)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return d.hear(arrivals)
 })
 
-// hear files a message if it concerns the owner, and starts what follows from it.
-func (d *desk) hear(m slack.Message, event int64) error {
-	if d.config.excludes(m.Channel) {
+// arrival is a message, and the delivery that brought it.
+type arrival struct {
+	slack.Message
+	event int64
+}
+
+// hear files the messages that concern the owner, with one sync for all, and starts what follows from them.
+func (d *desk) hear(arrivals []arrival) error {
+	if len(arrivals) == 0 {
 		return nil
 	}
-	watch, err := d.watchOf(m)
-	if err != nil {
-		return err
-	}
-	signs := triage.Read(m.Text)
-	category, cause := d.trigger(m, signs, watch)
-	if category == "" {
-		if watch != nil {
-			_, err = d.db.Batch(watch.heard(m))
+	var filed []*item
+	err := d.db.Transaction(func() error {
+		in := intake{desk: d}
+		for _, a := range arrivals {
+			it, err := in.consider(a)
+			if err != nil {
+				return err
+			}
+			if it != nil && it.Event == a.event { // or another copy of the message came first
+				filed = append(filed, it)
+			}
 		}
-		return err
-	}
-	it, err := d.judge(m, signs, category, cause)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	it.Event = event
-	if it, err = d.file(it, watch); err != nil || it.Event != event {
-		return err // or another copy of the message came first
+	digestOwed := false
+	for _, it := range filed {
+		switch it.State {
+		case stateDrafting:
+			err = d.queue(draftTimer, it)
+		case stateNew:
+			err = d.describeLater(it)
+			digestOwed = digestOwed || !it.Passive // a passive event's timer could send no digest
+		}
+		if err != nil {
+			return err
+		}
 	}
-	switch {
-	case it.State == stateDrafting:
-		return d.queue(draftTimer, it)
-	case it.State == stateNew && m.Passive:
-		return d.describeLater(it) // a passive event's timer could send no digest
-	case it.State == stateNew:
-		return cmp.Or(d.describeLater(it), d.planDigest())
-	default:
-		return nil
+	if digestOwed {
+		return d.planDigest()
 	}
+	return nil
+}
+
+// intake is one transaction of filing. It reads the budgets and the profile for the first message that needs them.
+type intake struct {
+	*desk
+	spent   *triage.Spent
+	systems []string
+}
+
+// consider returns nil for a message that gets no item.
+func (in *intake) consider(a arrival) (*item, error) {
+	if in.config.excludes(a.Channel) {
+		return nil, nil
+	}
+	watch, err := in.watchOf(a.Message)
+	if err != nil {
+		return nil, err
+	}
+	signs := triage.Read(a.Text)
+	category, cause := in.trigger(a.Message, signs, watch)
+	if watch != nil {
+		_, err = in.db.Batch(watch.heard(a.Message))
+	}
+	if category != "" && in.spent == nil && err == nil {
+		err = in.load()
+	}
+	if category == "" || err != nil {
+		return nil, err
+	}
+	it := in.judge(a.Message, signs, in.systems, category, cause)
+	it.Event = a.event
+	return it, in.file(it)
+}
+
+func (in *intake) load() error {
+	profile, err := in.profile()
+	if err != nil {
+		return err
+	}
+	in.systems = profile.OwnedSystems
+	in.spent, err = store.Row[triage.Spent](in.db,
+		`SELECT count(*) AS drafts, coalesce(sum(interrupted), 0) AS interruptions FROM items WHERE admitted > ?`, time.Now().Add(-time.Hour))
+	return err
 }
 
 // trigger returns no category for a message that is none of the owner's business.
@@ -77,12 +146,11 @@ func (d *desk) trigger(m slack.Message, signs triage.Signs, watch *watch) (categ
 }
 
 // judge gives a message its priority and final category.
-func (d *desk) judge(m slack.Message, signs triage.Signs, category, cause string) (*item, error) {
-	profile, err := d.profile()
+func (d *desk) judge(m slack.Message, signs triage.Signs, ownedSystems []string, category, cause string) *item {
 	words := text.WordsOf(m.Text)
 	signs.Mention, signs.Bot = m.MentionsBot || m.MentionsOwner, m.Bot
 	signs.IncidentChannel = slices.Contains(d.config.Focus.IncidentChannels, m.Channel)
-	signs.OwnedRepo = namesAny(words, profile.OwnedSystems...)
+	signs.OwnedRepo = namesAny(words, ownedSystems...)
 	for id, repo := range d.config.Repositories {
 		signs.OwnedRepo = signs.OwnedRepo || repo.namedIn(words, id)
 		signs.OwnedChannel = signs.OwnedChannel || slices.Contains(repo.Channels, m.Channel)
@@ -99,48 +167,44 @@ func (d *desk) judge(m slack.Message, signs triage.Signs, category, cause string
 	case signs.Ask:
 		it.Category = categoryWaiting
 	}
-	return it, err
+	return it
 }
 
-// file stores a new item, drawing on the budgets if it may have a card. It
-// returns the item that the message has afterwards, which may be an earlier one.
-func (d *desk) file(it *item, watch *watch) (*item, error) {
-	now, rules := time.Now(), d.config.rules()
-	err := d.db.Transaction(func() error {
-		spent, err := store.Row[triage.Spent](d.db,
-			`SELECT count(*) AS drafts, coalesce(sum(interrupted), 0) AS interruptions FROM items WHERE admitted > ?`, now.Add(-time.Hour))
-		if err != nil {
-			return err
-		}
-		local := now
-		if rules.QuietHours.Enabled {
-			local = d.call.Local(now)
-		}
-		switch hold := rules.Hold(it.Priority, *spent, local); {
-		case it.Priority == triage.Ignore:
-			it.State = stateDismissed
-		case it.Passive && hold != triage.HoldLowPriority:
-			it.Held = triage.HoldBacklog
-		case hold != "":
-			it.Held = hold
-		default:
-			it.State = stateDrafting
-		}
-		changes := []store.Statement{
-			// A watched parent that gains a mention is more than a bookmark.
-			store.SQL(`DELETE FROM items WHERE channel = ? AND ts = ? AND state = 'watching'`, it.Channel, it.TS),
-			it.insert(),
-			store.SQL(`UPDATE items SET admitted = ?, interrupted = ? WHERE changes() AND id = last_insert_rowid() AND state = 'drafting'`,
-				now, rules.Interrupts(it.Priority)),
-		}
-		if watch != nil {
-			changes = append(changes, watch.heard(it.Message))
-		}
-		if _, err := d.db.Batch(changes...); err != nil {
-			return err
-		}
-		it, err = d.itemAt(it.Message)
+// file stores a new item, drawing on the budgets if it may have a card. If the
+// message has an item already, it takes that one's id, state, event and round.
+func (in *intake) file(it *item) error {
+	now, rules := time.Now(), in.config.rules()
+	local := now
+	if rules.QuietHours.Enabled {
+		local = in.call.Local(now)
+	}
+	switch hold := rules.Hold(it.Priority, *in.spent, local); {
+	case it.Priority == triage.Ignore:
+		it.State = stateDismissed
+	case it.Passive && hold != triage.HoldLowPriority:
+		it.Held = triage.HoldBacklog
+	case hold != "":
+		it.Held = hold
+	default:
+		it.State = stateDrafting
+	}
+	interrupts := rules.Interrupts(it.Priority)
+	answers, err := in.db.Batch(
+		// A watched parent that gains a mention is more than a bookmark.
+		store.SQL(`DELETE FROM items WHERE channel = ? AND ts = ? AND state = 'watching'`, it.Channel, it.TS),
+		it.insert(),
+		store.SQL(`UPDATE items SET admitted = ?, interrupted = ? WHERE changes() AND id = last_insert_rowid() AND state = 'drafting' RETURNING 1`,
+			now, interrupts).As(store.AsValue),
+		store.SQL(`SELECT id, state, coalesce(event, 0) AS event, round FROM items WHERE channel = ? AND ts = ?`, it.Channel, it.TS).As(store.AsRow),
+	)
+	if err != nil {
 		return err
-	})
-	return it, err
+	}
+	if admitted := string(answers[2]) == "1"; admitted {
+		in.spent.Drafts++
+		if interrupts {
+			in.spent.Interruptions++
+		}
+	}
+	return json.Unmarshal(answers[3], it)
 }

@@ -208,14 +208,15 @@ func (d *desk) catchUp(e sdk.Event[slack.Resumed]) error {
 		if abi.Is(err, abi.Unreachable) {
 			return err // any other failure, such as a deleted thread, concerns this one only
 		}
+		var missed []arrival
 		for _, m := range page.Messages {
-			if m.TS <= since {
-				continue
+			if m.TS > since {
+				m.Passive = m.Bot || m.Own || time.Since(slack.Time(m.TS)) > backlogAge
+				missed = append(missed, arrival{m, e.ID})
 			}
-			m.Passive = m.Bot || m.Own || time.Since(slack.Time(m.TS)) > backlogAge
-			if err := d.hear(m, e.ID); err != nil {
-				return err
-			}
+		}
+		if err := d.hear(missed); err != nil {
+			return err
 		}
 	}
 	return d.planOwedDigest()
