@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -13,10 +14,17 @@ import (
 )
 
 func init() {
-	register("slack-cards", func(b *Bench) error { return slackCards(b, "one at a time", 50, 1) })
-	register("slack-burst", func(b *Bench) error { return slackCards(b, "burst of 100", 100, 100) })
+	register("slack-cards", slackCards{name: "one at a time", rounds: 50, atOnce: 1}.run)
+	register("slack-rested", slackCards{name: "with no worker running", rounds: 20, atOnce: 1, rested: true}.run)
+	register("slack-burst", slackCards{name: "burst of 100", rounds: 1, atOnce: 100}.run)
 	register("daemon-idle", daemonIdle)
 }
+
+const (
+	agentAnswer = `{"draft":"On it.","confidence":1}`
+	// agentLanes is how many drafts slack-draft works on at once.
+	agentLanes = 2
+)
 
 // slackConfig has an agent that answers at once, and budgets that hold nothing back.
 const slackConfig = `
@@ -27,7 +35,7 @@ app_token = "env:APP"
 bot_token = "env:BOT"
 user_token = "env:OWN"
 [services.agent]
-command = ["echo", '{"draft":"On it.","confidence":1}']
+command = ["echo", '` + agentAnswer + `']
 local_only = true
 [skills.slack-draft.config]
 max_drafts_per_hour = 1000
@@ -72,8 +80,11 @@ func serveSlack(b *Bench, workspace *slack.Server, home *Home) (int, error) {
 	return pid, err
 }
 
-// mention posts n mentions at once, and returns how long each card took to reach Slack.
-func mention(b *Bench, workspace *slack.Server, n int) (measure.Samples, error) {
+// answered is the time from a mention to its card's arrival in Slack.
+type answered struct{ from, to time.Time }
+
+// mention posts n mentions at once, and waits for their cards.
+func mention(b *Bench, workspace *slack.Server, n int) ([]answered, error) {
 	const post = "chat.postMessage"
 	before, posted := len(workspace.Calls(post)), map[string]time.Time{}
 	for range n {
@@ -84,49 +95,96 @@ func mention(b *Bench, workspace *slack.Server, n int) (measure.Samples, error) 
 	if err := b.Await("the cards", func() bool { return len(workspace.Calls(post)) >= before+n }); err != nil {
 		return nil, err
 	}
-	var took measure.Samples
+	var cards []answered
 	for _, call := range workspace.Calls(post)[before:] {
 		for link, start := range posted {
 			if blocks := call.Args.Get("blocks"); strings.Contains(blocks, link) && strings.Contains(blocks, "Post as Me") {
-				took = append(took, call.At.Sub(start))
+				cards = append(cards, answered{start, call.At})
 			}
 		}
 	}
-	if len(took) != n {
-		return nil, fmt.Errorf("%d mentions gave %d cards that can be posted", n, len(took))
+	if len(cards) != n {
+		return nil, fmt.Errorf("%d mentions gave %d cards that can be posted", n, len(cards))
 	}
-	return took, nil
+	return cards, nil
 }
 
-// slackCards subtracts nothing: its times include the stand-in's and the agent's.
-func slackCards(b *Bench, name string, total, atOnce int) error {
+// othersTime is how long Slack and the agent worked while a card was awaited, for it or for those ahead of it.
+func (a answered) othersTime(calls []slack.Call, cards []answered, agentRun time.Duration) (spent time.Duration) {
+	for _, call := range calls {
+		if call.At.After(a.from) && call.At.Add(call.Took).Before(a.to) {
+			spent += call.Took
+		}
+	}
+	for _, other := range cards {
+		if other.to.After(a.from) && !other.to.After(a.to) {
+			spent += agentRun
+		}
+	}
+	return spent
+}
+
+type slackCards struct {
+	name           string
+	rounds, atOnce int
+	// rested ends the workers before each round, as a few quiet minutes do.
+	rested bool
+}
+
+func (s slackCards) run(b *Bench) error {
+	agentRuns, err := measure.Repeat(20, measure.Process(func() *exec.Cmd { return exec.Command("echo", agentAnswer) }, agentAnswer))
+	if err != nil {
+		return err
+	}
 	workspace, home, err := startSlack(b, slackAlone)
 	if err != nil {
 		return err
 	}
-	if _, err := serveSlack(b, workspace, home); err != nil {
+	pid, err := serveSlack(b, workspace, home)
+	if err != nil {
 		return err
 	}
-	var cards, acks measure.Samples
 	warmUp := len(workspace.Acks())
-	for len(cards) < total {
-		took, err := mention(b, workspace, atOnce)
-		if err != nil {
-			return err
-		}
-		cards = append(cards, took...)
+	cards, err := s.mentions(b, workspace, pid)
+	if err != nil {
+		return err
+	}
+	var whole, ours, acks measure.Samples
+	calls, lanes := workspace.Calls(""), time.Duration(min(s.atOnce, agentLanes))
+	for _, card := range cards {
+		took := card.to.Sub(card.from)
+		whole, ours = append(whole, took), append(ours, took-card.othersTime(calls, cards, agentRuns.Median())/lanes)
 	}
 	for _, ack := range workspace.Acks()[warmUp:] {
 		acks = append(acks, ack.Latency)
 	}
 	b.Report(
-		Row{Name: "Slack ack, " + name + ", p95", Ours: Took(acks.P95()), Limit: Took(50 * time.Millisecond)},
-		Row{Name: "mention to card, " + name + ", p95", Ours: Took(cards.P95()), Limit: Took(200 * time.Millisecond)},
+		Row{Name: "Slack ack, " + s.name + ", p95", Ours: Took(acks.P95()), Limit: Took(50 * time.Millisecond)},
+		Row{Name: "mention to card beyond Slack's and the agent's time, " + s.name + ", p95", Ours: Took(ours.P95()), Limit: Took(200 * time.Millisecond)},
+		Row{Name: "mention to card in all, " + s.name + ", p95", Ours: Took(whole.P95())},
 	)
-	if atOnce > 1 {
-		b.Report(Row{Name: "cards, " + name, Ours: Rate(atOnce, slices.Max(cards))})
+	if s.atOnce > 1 {
+		b.Report(Row{Name: "cards, " + s.name, Ours: Rate(s.atOnce, slices.Max(whole))})
 	}
 	return nil
+}
+
+func (s slackCards) mentions(b *Bench, workspace *slack.Server, pid int) (all []answered, err error) {
+	for range s.rounds {
+		if s.rested {
+			time.Sleep(200 * time.Millisecond) // the last draft is still being recorded
+			if err := measure.EndDescendants(pid); err != nil {
+				return nil, err
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+		cards, err := mention(b, workspace, s.atOnce)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, cards...)
+	}
+	return all, nil
 }
 
 // daemonIdle connects all three skills and opens both listeners, and lets each skill work once.

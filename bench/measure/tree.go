@@ -100,6 +100,19 @@ func WorkingIn(dir string) (int, error) {
 	return 0, fmt.Errorf("no process works in %s", dir)
 }
 
+// EndDescendants kills all that a process has started, and leaves it running.
+func EndDescendants(pid int) error {
+	if runtime.GOOS != "linux" {
+		return ErrNeedsLinux
+	}
+	for _, member := range family(pid)[1:] {
+		if process, err := os.FindProcess(member); err == nil {
+			_ = process.Kill() // it may have ended by itself
+		}
+	}
+	return nil
+}
+
 // family returns pid and its descendants.
 func family(pid int) []int {
 	members := []int{pid}
