@@ -1,7 +1,10 @@
 package hostfns
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +12,8 @@ import (
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/gate"
+	"github.com/skillhost/skillhost/policy/kinds"
+	"github.com/skillhost/skillhost/sdk/abi"
 )
 
 func TestLimits(t *testing.T) {
@@ -28,6 +33,32 @@ func TestLimits(t *testing.T) {
 		var call Call
 		for range n {
 			_, err = call.AddFile(gate.File{})
+		}
+		return err
+	})
+}
+
+// verbose answers each send with that many bytes of JSON.
+type verbose struct {
+	careless
+	size int
+}
+
+func (v verbose) Deliver(context.Context, *Call, *gate.Intent) ([]byte, error) {
+	return bytes.Repeat([]byte("1"), v.size), nil
+}
+
+func TestALargeReplyIsLeftOutOfTheResult(t *testing.T) {
+	limittest.Check(t, "kept 0 bytes", 1<<20, func(n int) error {
+		b := newBench(t)
+		b.opts.NewService = func(Env, kinds.Settings) (Service, error) { return verbose{size: n}, nil }
+		id := abi.AsError(b.ask("one", abi.Send, "chat", "send", nil)).Intent
+		if _, err := b.Approve(t.Context(), id, "cli"); err != nil {
+			return err
+		}
+		sent, err := b.Intent(t.Context(), id)
+		if err == nil && len(sent.Result) != n {
+			err = fmt.Errorf("kept %d bytes", len(sent.Result))
 		}
 		return err
 	})

@@ -2,13 +2,17 @@ package cdp
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy/gate"
+	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/cdp"
 )
@@ -45,5 +49,19 @@ func TestLimits(t *testing.T) {
 			fields = wire.Fields{"inner": {Fields: fields}}
 		}
 		return checkFields(fields)
+	})
+}
+
+func TestTheListOfPagesIsBounded(t *testing.T) {
+	const list = `[{"type":"page"}]`
+	limittest.Check(t, "debugging", 4<<20, func(n int) error {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, strings.Repeat(" ", n-len(list)), list)
+		}))
+		defer server.Close()
+		s, err := New(hostfns.Env{Name: "desktop", Home: home.Under(t.TempDir())}, &kinds.CDP{URL: server.URL})
+		must(t, err)
+		_, err = s.findTabs(t.Context())
+		return err
 	})
 }

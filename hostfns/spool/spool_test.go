@@ -1,6 +1,7 @@
 package spool_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"time"
@@ -82,5 +83,16 @@ func TestATimerIsBounded(t *testing.T) {
 	check(t, s.SetTimer(t.Context(), "last", timer))
 	if err := s.SetTimer(t.Context(), "more", timer); !abi.Is(err, abi.Refused) {
 		t.Errorf("too many: %v", err)
+	}
+}
+
+func TestABatchClosesAtItsSize(t *testing.T) {
+	for size, want := range map[int]int{4<<20 - 1: 2, 4 << 20: 1} {
+		s := filled(t, 0)
+		entry := spool.Entry{Skill: "s", Type: "e", Event: abi.Event{Data: bytes.Repeat([]byte("1"), size)}}
+		check(t, s.Add(t.Context(), "service", "", []spool.Entry{entry, entry, entry}))
+		if batch, _, err := s.Take(t.Context(), "s", "e", 3, nil); len(batch) != want {
+			t.Errorf("a batch holds %d events of %d bytes, want %d (%v)", len(batch), size, want, err)
+		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/skillhost/skillhost/hostfns"
 	service "github.com/skillhost/skillhost/hostfns/store"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -188,6 +189,11 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "larger than 32 MiB")
 	_, err = f.db().Exec(endless + `SELECT randomblob(10) || zeroblob(4000000) FROM n ORDER BY 1`)
 	wantError(t, err, "256 MiB of memory")
+
+	limittest.Check(t, "32 MiB", 32<<20, func(n int) error {
+		_, err := store.Value[int](f.db(), `SELECT length(zeroblob(?))`, n)
+		return err
+	})
 
 	small := f.call("CREATE TABLE blobs(b)")
 	small.Grant.StoreMiB = 1

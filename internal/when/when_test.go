@@ -1,10 +1,12 @@
 package when_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/when"
 )
 
@@ -62,5 +64,12 @@ func FuzzTime(f *testing.F) {
 		if ahead.Before(now) || now.Sub(past) != ahead.Sub(now) {
 			t.Fatalf("the span %q gives %v and %v", typed, past, ahead)
 		}
+	})
+}
+
+func TestASpanIsBounded(t *testing.T) {
+	limittest.Check(t, "36501d", 36500, func(days int) error {
+		_, err := when.Span(fmt.Sprint(days, "d"))
+		return err
 	})
 }

@@ -101,6 +101,8 @@ func TestScriptsCannotAct(t *testing.T) {
 	}
 	r.run("eval", "1); }) ()) + (function () { return (1").Expect(2, "not one JavaScript expression")
 	r.run("eval", "(() => { for (;;); })()").Expect(1, "was stopped")
+	r.run("eval", "'x'.repeat((8 << 20) - 2)").Expect(0) // with its quotes
+	r.run("eval", "'x'.repeat((8 << 20) - 1)").Expect(1, "8 MiB")
 	r.run("eval", "nothing.here").Expect(1, "nothing is not defined")
 	r.run("eval", "typeof standin + ' ' + Object.keys(globalThis).filter((key) => key.startsWith('skillhost')).length;").Expect(0, "undefined 0")
 	equal(t, "value", string(result[evaluated](r, "eval", "document.querySelectorAll('.module-message').length").Value), "2")
