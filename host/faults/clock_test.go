@@ -51,9 +51,9 @@ func (w *world) schedule(when string, known facts) string {
 func TestTheClockIsSetForward(t *testing.T) {
 	w := newWorld(t).open()
 	tooLate, justLate, ahead := w.schedule("23h", 0), w.schedule("25h", approved|owed), w.schedule("49h", 0)
-	parked := w.newText("agent", 0)
-	_ = w.callTool(t.Context(), http.DefaultClient, "send_message", fmt.Sprintf(`{"recipient":"Alice","message":%q}`, parked))
-	id := w.pendingByText()[parked].ID
+	asked := w.newText("agent", 0)
+	_ = w.callTool(t.Context(), http.DefaultClient, "send_message", fmt.Sprintf(`{"recipient":"Alice","message":%q}`, asked))
+	id := w.pendingByText()[asked].ID
 	w.killDaemon()
 	setClock(w.Host, 48*time.Hour)
 

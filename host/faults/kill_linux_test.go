@@ -15,7 +15,9 @@ import (
 )
 
 func TestKillsAtSeededPoints(t *testing.T) {
-	w := newWorld(t).open()
+	w := newWorld(t)
+	w.DetectRaces()
+	w.open()
 	random, kills := seeded(100), map[string]int{}
 	w.underLoad(func() {
 		for done := 0; done < setting("SKILLHOST_KILLS", 30); {
@@ -34,6 +36,13 @@ func TestKillsAtSeededPoints(t *testing.T) {
 	})
 	t.Logf("kills: %v", kills)
 	w.expectPromisesKept()
+	// The service never fails here, so only the owner can end a parked send.
+	delivered, pending := w.deliveries(), w.pendingByText()
+	for text, known := range w.texts {
+		if _, listed := pending[text]; known&(parked|unwanted) == parked && delivered[text] == 0 && !listed {
+			t.Errorf("%s was parked, and is neither sent nor listed", text)
+		}
+	}
 }
 
 // atSomePoint acts after a random time, or at the worst one: when a message has

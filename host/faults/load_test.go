@@ -97,7 +97,9 @@ func (w *world) answerPending(random *rand.Rand) {
 		if intent.State != abi.StateParked {
 			continue
 		}
+		w.mark(intent.Text, parked)
 		if random.IntN(4) == 0 {
+			w.mark(intent.Text, unwanted)
 			if code, _ := w.try("deny", intent.ID); code == exitDone {
 				w.mark(intent.Text, barred)
 			}

@@ -9,7 +9,9 @@ import (
 )
 
 func TestAServiceThatMisbehaves(t *testing.T) {
-	w := newWorld(t).open()
+	w := newWorld(t)
+	w.DetectRaces()
+	w.open()
 	w.configure("3s", "") // so that some calls run out of time while the service hangs
 	faults := []signalcli.Fault{signalcli.Reset, signalcli.HalfAnswer, signalcli.Garbage, signalcli.RateLimit, signalcli.Internal429, signalcli.Hang}
 	random := seeded(100)

@@ -20,15 +20,14 @@ const embedded = "host/builtin/wasm"
 
 func main() {
 	goos, goarch := flag.String("os", "", "the target's GOOS"), flag.String("arch", "", "the target's GOARCH")
-	race := flag.Bool("race", false, "build the host with the race detector")
 	flag.Parse()
-	if err := build(flag.Arg(0), cmp.Or(*goos, runtime.GOOS), cmp.Or(*goarch, runtime.GOARCH), *race); err != nil {
+	if err := build(flag.Arg(0), cmp.Or(*goos, runtime.GOOS), cmp.Or(*goarch, runtime.GOARCH)); err != nil {
 		fmt.Fprintln(os.Stderr, "build:", err)
 		os.Exit(1)
 	}
 }
 
-func build(out, goos, goarch string, race bool) error {
+func build(out, goos, goarch string) error {
 	if err := os.MkdirAll(".cache", 0o755); err != nil {
 		return err
 	}
@@ -47,9 +46,6 @@ func build(out, goos, goarch string, race bool) error {
 		out = "bin/host.exe"
 	}
 	args, env := []string{"build", "-o", cmp.Or(out, "bin/host")}, []string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0"}
-	if race {
-		args, env = append(args, "-race"), append(env, "CGO_ENABLED=1")
-	}
 	flags := "-ldflags=-s -w"
 	if version := os.Getenv("SKILLHOST_VERSION"); version != "" {
 		flags += " -X github.com/skillhost/skillhost.Version=" + version

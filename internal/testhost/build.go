@@ -27,11 +27,7 @@ var Root = sync.OnceValue(func() string {
 
 var buildHost = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(Root(), ".cache", "test", "host")
-	args := []string{"run", "./internal/build"}
-	if os.Getenv("SKILLHOST_TEST_RACE") != "" {
-		path, args = path+"-race", append(args, "-race")
-	}
-	if err := goTool(append(args, path)...); err != nil {
+	if err := goTool("run", "./internal/build", path); err != nil {
 		return "", err
 	}
 	// "go build" touches an up-to-date binary, and a daemon takes a new time for
