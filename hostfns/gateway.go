@@ -119,7 +119,7 @@ func (g *Gateway) Check(ctx context.Context, name string) (finding string, err e
 	}
 	checker, ok := service.(Checker)
 	if !ok {
-		return "its settings are valid; it is not called, since any request could have an effect", nil
+		return "its settings are valid", nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

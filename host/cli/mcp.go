@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,12 +53,15 @@ func mcpCommand(app *shell.App) *cobra.Command {
 	return cmd
 }
 
-func mcpDoor(host *skill.Host) daemon.Door {
+func mcpDoor(host *skill.Host, port uint16) daemon.Door {
 	return daemon.Door{
 		Name: "mcp", Path: guard.Path,
 		Address: func(config *policy.Config) string {
 			if !config.MCP.Enabled {
 				return ""
+			}
+			if address, _, _ := net.SplitHostPort(config.MCP.Listen); port != 0 {
+				return net.JoinHostPort(address, strconv.Itoa(int(port)))
 			}
 			return config.MCP.Listen
 		},

@@ -30,6 +30,11 @@ import (
 // PackagedName is the command's other name, which no other program has.
 const PackagedName = "skillhost"
 
+// olderNames are the commands of SignalDesk and signal-mcp-remote that one of ours has taken in.
+var olderNames = map[string][]string{
+	"run": {"inbox", "watch", "profile", "docs"}, "login": {"slack"}, "token": {"show-header"}, "import": {"import-desktop"},
+}
+
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
 	ctx, interrupt := context.WithCancelCause(context.Background())
@@ -130,7 +135,7 @@ Exit status: 0 done, 1 failed, 2 usage or config, 3 refused by policy,
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+			cmd.GroupID, cmd.SuggestFor = group.title, olderNames[cmd.Name()]
 			root.AddCommand(requireSubcommand(cmd))
 		}
 	}

@@ -7,32 +7,28 @@ import (
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
-	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/host/web"
 	"github.com/skillhost/skillhost/hostfns/presence"
 )
 
-// doors are the daemon's HTTP listeners.
-func doors(host *skill.Host) []daemon.Door {
-	return []daemon.Door{mcpDoor(host), web.Door(host)}
-}
-
 func serveCommand(app *shell.App) *cobra.Command {
-	return &cobra.Command{
-		Use: "serve", Short: "Run the daemon in the foreground", Args: cobra.NoArgs,
+	cmd := &cobra.Command{
+		Use: "serve", Aliases: []string{"dev"}, Short: "Run the daemon in the foreground", Args: cobra.NoArgs,
 		Long: "Run the daemon in the foreground. It receives events, sends what is scheduled, serves MCP and\nthe dashboard, and makes \"host run\" faster.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			app.Log = slog.New(slog.NewTextHandler(app.Stderr, nil))
-			host, err := app.Host()
-			if err != nil {
-				return err
-			}
-			if err := prepareMCP(host); err != nil {
-				return err
-			}
-			return daemon.Run(cmd.Context(), host, doors(host)...)
-		},
 	}
+	port := cmd.Flags().Uint16("port", 0, "serve MCP on this `port`, whatever skills.toml says")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		app.Log = slog.New(slog.NewTextHandler(app.Stderr, nil))
+		host, err := app.Host()
+		if err != nil {
+			return err
+		}
+		if err := prepareMCP(host); err != nil {
+			return err
+		}
+		return daemon.Run(cmd.Context(), host, mcpDoor(host, *port), web.Door(host))
+	}
+	return cmd
 }
 
 func startCommand(app *shell.App) *cobra.Command {

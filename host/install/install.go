@@ -98,9 +98,7 @@ func (j *job) keep(s *skill.Skill, data []byte) (string, error) {
 	if err := home.WriteFile(path, data); err != nil {
 		return "", err
 	}
-	if inside, err := filepath.Rel(j.configDir(), path); err == nil && filepath.IsLocal(inside) {
-		path = filepath.ToSlash(inside) // the home can then be moved
-	}
+	path, _ = home.Inside(j.configDir(), path)
 	return path, nil
 }
 

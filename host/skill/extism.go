@@ -30,7 +30,7 @@ func (h *Host) PluginFile(name, digest string) string {
 func (s *Skill) HasTools() bool { return s.plugin != nil && s.plugin.Interface != plugin.Exports }
 
 // ModuleDir holds the host's own copy of an added skill.
-func (h *Host) ModuleDir(name string) string { return filepath.Join(h.Home.Data, "modules", name) }
+func (h *Host) ModuleDir(name string) string { return h.Home.Modules(name) }
 
 func (h *Host) keptPlugin(grant *policy.Skill) *plugin.Plugin {
 	data, _ := os.ReadFile(h.PluginFile(grant.Name, grant.SHA256)) // a missing or damaged one is made again

@@ -85,6 +85,15 @@ func (s *Service) Deliver(ctx context.Context, _ *hostfns.Call, intent *gate.Int
 	return s.exchange(ctx, via, r, abi.Send)
 }
 
+// Check reads the secrets and connects. It makes no request, since any could have an effect.
+func (s *Service) Check(ctx context.Context) (string, error) {
+	if _, err := readSecrets(s.settings, s.env.ConfigDir); err != nil {
+		return "", err
+	}
+	via, _ := s.newTransport() // making one cannot fail
+	return hostfns.Knock(ctx, via.DialContext, s.settings.URL)
+}
+
 // Resolve knows one recipient, the service itself, by its name or its server's.
 // No name at all means it too, if the skill can send nowhere else.
 func (s *Service) Resolve(_ context.Context, call *hostfns.Call, typed string) (abi.Recipient, error) {

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -94,7 +95,7 @@ func noticeID(call *hostfns.Call, notice []byte) string {
 	return fmt.Sprintf("msg_%.16x", sha256.Sum256(append([]byte(call.Once), notice...)))
 }
 
-// Check makes no request, since any would reach the owner's receiver as a notice.
+// Check only connects, since any request would reach the owner's receiver as a notice.
 func (s *Service) Check(ctx context.Context) (string, error) {
 	if _, err := s.signer(); err != nil {
 		return "", err
@@ -103,5 +104,9 @@ func (s *Service) Check(ctx context.Context) (string, error) {
 	if err == nil && backlog.Problem != "" {
 		err = abi.Errorf(abi.Unreachable, "%d notices wait: %s", backlog.Waiting, backlog.Problem).WithHint("start the receiver, or correct url in skills.toml")
 	}
-	return "no notice is held up; signed with " + string(s.secretRef()), err
+	if err != nil {
+		return "", err
+	}
+	finding, err := hostfns.Knock(ctx, new(net.Dialer).DialContext, s.settings.URL)
+	return finding + "; notices are signed with " + string(s.secretRef()), err
 }

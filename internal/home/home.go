@@ -65,6 +65,17 @@ func (d Dirs) Skill(name string) string { return filepath.Join(d.Data, "skills",
 // Service is the folder of what the host keeps for one service.
 func (d Dirs) Service(name string) string { return filepath.Join(d.Data, "services", name) }
 
+// Modules is the folder of the host's own copy of an added skill.
+func (d Dirs) Modules(skill string) string { return filepath.Join(d.Data, "modules", skill) }
+
+// Inside spells a path from base if it lies under it, so that base can be moved. Any other comes back as it is.
+func Inside(base, path string) (spelled string, inside bool) {
+	if relative, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative), true
+	}
+	return path, false
+}
+
 // Resolve reads a path as people type it: "~" is their home, and a relative one starts at base.
 func Resolve(base, path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, "~"+string(filepath.Separator)) {

@@ -31,7 +31,7 @@ var skill = sdk.New(sdk.Info{
 },
 	sdk.Config[config](),
 	triggerFeatures, requestFeatures, draftFeatures, answerFeatures, nameFeatures, digestFeatures, upkeepFeatures,
-	inboxFeatures, snoozeFeatures, watchFeatures, profileFeatures, docsFeatures,
+	inboxFeatures, snoozeFeatures, watchFeatures, profileFeatures, docsFeatures, trialFeatures,
 )
 
 func main() { skill.Main() }

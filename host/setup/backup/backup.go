@@ -114,6 +114,7 @@ func (w *writer) fill() error {
 	if err := json.NewEncoder(entry).Encode(manifest{formatVersion, skillhost.Version, time.Now()}); err != nil {
 		return err
 	}
+	w.noteModulesElsewhere()
 	// The audit log comes last, so that it covers all that the stores hold.
 	for _, part := range []func() error{w.addConfig, w.addData, w.addAudit} {
 		if err := part(); err != nil {

@@ -78,6 +78,9 @@ func (r *restorer) restore(ctx context.Context, file string, replace bool) error
 			return fmt.Errorf("nothing was restored: %s in %s: %w", entry.Name, file, err)
 		}
 	}
+	if err := r.repointModules(); err != nil {
+		return fmt.Errorf("nothing was restored: %s in %s: %w", configEntry, file, err)
+	}
 	changes, err := r.configChanges()
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/display"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -36,6 +37,9 @@ type Row struct {
 	Fix string `json:"fix,omitempty"`
 	// Unused marks a service that the owner has not set up. It passes, and Fix says how to start.
 	Unused bool `json:"unused,omitempty"`
+
+	// incomplete marks a service that the owner has begun to set up.
+	incomplete bool
 }
 
 func passed(check, format string, args ...any) Row {
@@ -51,10 +55,12 @@ func failed(check string, err error, fix string) Row {
 	return Row{Check: check, Status: Fail, Finding: failure.Message, Fix: fix}
 }
 
-// Run makes every check. It reads every store and the whole audit log, which can take seconds.
-func Run(ctx context.Context, host *skill.Host) []Row {
+// Run makes every check. It reads every store and the whole audit log, and runs the agent, which can take a while.
+func Run(ctx context.Context, host *skill.Host, caller policy.Caller) []Row {
 	checks := []func(context.Context, *skill.Host) []Row{config, Services, repositories, stores, auditChain, fileModes, sandbox, daemon}
-	return slices.Concat(together(checks, func(check func(context.Context, *skill.Host) []Row) []Row { return check(ctx, host) })...)
+	rows := slices.Concat(together(checks, func(check func(context.Context, *skill.Host) []Row) []Row { return check(ctx, host) })...)
+	tryAgent(ctx, host, caller, rows)
+	return rows
 }
 
 // together maps items concurrently, so that the waits for silent services overlap.
@@ -72,7 +78,8 @@ func together[T, R any](items []T, work func(T) R) []R {
 func Command(app *shell.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Try each service and store, and say how to mend what fails", Args: cobra.NoArgs,
-		Long: "Try each service and store, and say how to mend what fails. It sends nothing, and exits\nwith 1 if a check fails. A service that you do not use is no failure.",
+		Long: "Try each service and store, and say how to mend what fails. It sends no message, but has your\n" +
+			"agent answer a made-up one. It exits with 1 if a check fails. A service that you do not use is\nno failure.",
 	}
 	asJSON := shell.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -80,7 +87,7 @@ func Command(app *shell.App) *cobra.Command {
 		if host, err := app.Host(); err != nil {
 			rows = []Row{failed("config", err, fixConfig)}
 		} else {
-			rows = Run(cmd.Context(), host)
+			rows = Run(cmd.Context(), host, app.Caller())
 		}
 		if !*asJSON {
 			app.Printf("%s", layout(rows))

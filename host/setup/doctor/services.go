@@ -22,7 +22,9 @@ func Services(ctx context.Context, host *skill.Host) []Row {
 		finding, err := host.Gateway.Check(ctx, name)
 		return judge(config.Services[name], finding, err)
 	})
-	slackWorks := slices.ContainsFunc(rows, func(row Row) bool { return row.Check == "slack" && !row.Unused && row.Status != Fail })
+	slackWorks := slices.ContainsFunc(rows, func(row Row) bool {
+		return row.Check == "slack" && !row.Unused && row.Status != Fail && !row.incomplete
+	})
 	otherAgent := slices.ContainsFunc(rows, func(row Row) bool { return config.Services[row.Check].Kind == "command" && !row.Unused })
 	if i := slices.IndexFunc(rows, func(row Row) bool { return row.Check == "agent" && row.Unused }); i >= 0 && slackWorks && !otherAgent {
 		rows[i] = Row{Check: "agent", Status: Warn, Finding: "no agent is set, so Slack mentions get no drafts", Fix: rows[i].Fix}
@@ -41,7 +43,7 @@ func judge(service *policy.Service, finding string, err error) Row {
 	case !service.Configured && (notSetUp || service.Kind == "cdp" && abi.Is(err, abi.Unreachable)):
 		return Row{Check: service.Name, Status: Pass, Unused: true, Finding: "not in use", Fix: firstStep(service, err)}
 	case notSetUp:
-		return Row{Check: service.Name, Status: Warn, Finding: "named in skills.toml, but not set up", Fix: firstStep(service, err)}
+		return Row{Check: service.Name, Status: Warn, Finding: "named in skills.toml, but not set up", Fix: firstStep(service, err), incomplete: true}
 	default:
 		return failed(service.Name, err, fmt.Sprintf("correct [services.%s] in skills.toml, or set enabled = false there", service.Name))
 	}
@@ -49,11 +51,12 @@ func judge(service *policy.Service, finding string, err error) Row {
 
 func firstStep(service *policy.Service, err error) string {
 	return cmp.Or(map[string]string{
-		"cdp":        `run "host launch signal-desktop"`,
-		"signal-cli": `start signal-cli's daemon, then run "host init --account +YOURNUMBER"`,
-		"slack":      `run "host login slack"`,
-		"command":    `run "host init --agent NAME", with claude, codex, gemini, llm, ollama or a program of your own`,
-		"docs":       `run "host run slack-draft docs add PATH"`,
-		"files":      fmt.Sprintf("create the folder that path under [services.%s] names, by default ~/signal-outbox", service.Name),
+		"cdp":               `run "host launch signal-desktop"`,
+		"signal-cli":        `start signal-cli's daemon, then run "host init --account +YOURNUMBER"`,
+		"slack":             `run "host login slack"`,
+		"signal-desktop-db": `install Signal Desktop, then run "host import desktop" for its history`,
+		"command":           `run "host init --agent NAME", with claude, codex, gemini, llm, ollama or a program of your own`,
+		"docs":              `run "host run slack-draft docs add PATH"`,
+		"files":             fmt.Sprintf("create the folder that path under [services.%s] names, by default ~/signal-outbox", service.Name),
 	}[service.Kind], abi.AsError(err).Hint, fmt.Sprintf("fill in [services.%s] in skills.toml", service.Name))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/sqlitedb"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/testhost"
@@ -132,6 +133,21 @@ func TestRestoringAnswersNoEventAgain(t *testing.T) {
 	if notices.Load() != 1 {
 		t.Errorf("the notice was posted %d times", notices.Load())
 	}
+}
+
+func TestAddedSkillsMoveToAnotherHome(t *testing.T) {
+	echo := testhost.Build(t, "testdata/echo")
+	// Without SKILLHOST_HOME, the config names a module by its whole path.
+	h := testhost.New(t, "")
+	h.Env = []string{home.Variable + "=", "XDG_CONFIG_HOME=" + filepath.Join(h.User, ".config")}
+	h.WriteFile(".config/skillhost/skills.toml", read(t, h.Dirs().ConfigFile())+echo.Block("outside"))
+	h.Run("add", echo.Path, "--yes").Expect(0)
+	h.Run("backup", "b.zip").Expect(0, "Not in it: "+echo.Path+", the module of outside")
+
+	other := testhost.New(t, "")
+	other.Run("restore", filepath.Join(h.User, "b.zip"), "--replace").Expect(0)
+	must(t, os.RemoveAll(h.User))
+	other.Run("config", "validate").Expect(0, "5 skills")
 }
 
 func TestRestoringBringsBackNoRevokedSecret(t *testing.T) {

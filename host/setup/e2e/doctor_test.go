@@ -3,6 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,16 +40,47 @@ func TestDoctorCallsTheServices(t *testing.T) {
 	expectRows(t, h, 0, map[string]doctor.Status{"signal-cli": doctor.Pass, "slack": doctor.Warn, "agent": doctor.Pass, "daemon": doctor.Warn})
 
 	h.Pipe(slack.AppToken+"\n"+slack.BotToken+"\n"+slack.UserToken, "login", "slack", "--paste").Expect(0)
-	h.Serve()
+	daemon := h.Serve()
 	expectRows(t, h, 0, map[string]doctor.Status{
 		"slack": doctor.Pass, "agent": doctor.Warn, "daemon": doctor.Pass, "store": doctor.Pass, "audit": doctor.Pass, "file modes": doctor.Pass,
+		"dashboard": doctor.Pass, "mcp": doctor.Pass,
 	})
+	daemon.AwaitConnected("slack")
+	workspace.SetOtherConnections(1)
+	workspace.Drop()
+	testhost.Eventually(t, "the other connection is noticed", func() bool { return strings.Contains(h.Run("status").Stdout, "warning") })
+	expectRows(t, h, 0, map[string]doctor.Status{"slack": doctor.Warn})
 	signal.Close()
 	expectRows(t, h, 1, map[string]doctor.Status{"signal-cli": doctor.Fail})
 }
 
+func TestDoctorRunsTheAgent(t *testing.T) {
+	h := testhost.New(t, "[services.agent]\ncommand = [\"drafter\"]\nlocal_only = true\n")
+	script(t, h, "drafter", "cat >/dev/null; echo '"+agentAnswer+"'")
+	h.Run("doctor").Expect(0, "it drafted a reply")
+	script(t, h, "drafter", "echo 'Please log in' >&2; exit 1")
+	h.Run("doctor").Expect(1, "fail  agent", "Please log in")
+	script(t, h, "drafter", "cat >/dev/null; echo 'Sure!'")
+	h.Run("doctor").Expect(1, "fail  agent", "no JSON object", "agent test")
+}
+
+func TestDoctorConnectsToServersAndRequestsNothing(t *testing.T) {
+	config, servers := "", []*httptest.Server{}
+	for _, kind := range []string{"webhook", "http"} {
+		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Errorf("the %s service got a request", kind) }))
+		defer server.Close()
+		config, servers = config+fmt.Sprintf("[services.my-%s]\nkind = %[1]q\nurl = %q\n", kind, server.URL), append(servers, server)
+	}
+	h := testhost.New(t, config)
+	expectRows(t, h, 0, map[string]doctor.Status{"my-webhook": doctor.Pass, "my-http": doctor.Pass})
+	for _, server := range servers {
+		server.Close()
+	}
+	expectRows(t, h, 1, map[string]doctor.Status{"my-webhook": doctor.Fail, "my-http": doctor.Fail})
+}
+
 func TestDoctorFindsDamage(t *testing.T) {
-	h := testhost.New(t, `
+	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{}))+`
 [services.agent]
 command = ["no-such-agent"]
 local_only = true

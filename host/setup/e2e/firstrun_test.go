@@ -2,100 +2,37 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/skillhost/skillhost/hostfns/presence"
-	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
-	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
-// emptyHome has no config. Its init points every address away from the defaults; later flags win.
-func emptyHome(t *testing.T) (h *testhost.Host, initWith func(flags ...string) testhost.Result) {
+// emptyHome has no config. The flags point "host init" away from every default address; later ones win.
+func emptyHome(t *testing.T) (h *testhost.Host, flags []string) {
 	h = testhost.New(t, "")
 	must(t, os.Remove(h.Dirs().ConfigFile()))
 	t.Cleanup(func() { h.Run("stop") })
 	closed := closedURL(t)
-	return h, func(flags ...string) testhost.Result {
-		t.Helper()
-		return h.Run(append([]string{
-			"init", "--signal-desktop-url", closed, "--signal-cli-url", closed, "--slack-url", closed,
-			"--mcp-listen", "127.0.0.1:0", "--dashboard-listen", "127.0.0.1:0",
-		}, flags...)...)
+	return h, []string{
+		"--signal-desktop-url", closed, "--signal-cli-url", closed, "--slack-url", closed, "--mcp-listen", "127.0.0.1:0", "--dashboard-listen", "127.0.0.1:0",
 	}
 }
 
-func TestSignalDesktopWorksWithinFiveCommands(t *testing.T) {
-	app, err := desktop.Start(desktop.Options{Scenario: desktop.Sample()})
-	must(t, err)
-	defer app.Close()
-	address := app.URL()
-	app.Quit()
-	h, initWith := emptyHome(t)
-	started := filepath.Join(h.User, "started")
-	script(t, h, "signal-desktop", `echo "$@" > "$HOME/args"; mv "$HOME/args" "$HOME/started"`)
-
-	initWith("--signal-desktop-url", address).Expect(0, "installed (on the PATH)", "host launch signal-desktop")
-	launched := make(chan testhost.Result)
-	go func() { launched <- h.Run("launch", "signal-desktop") }()
-	testhost.Eventually(t, "Signal is started", func() bool { _, err := os.Stat(started); return err == nil })
-	must(t, app.Restart())
-	(<-launched).Expect(0, "Started")
-	h.Run("run", "signal-desktop", "chats").Expect(0, "Book Club")
-	h.Run("run", "signal-desktop", "send", "Alice", "Hello", "--yes").Expect(0)
-
-	if record, err := app.Record(); err != nil || len(record.Sends) != 1 {
-		t.Errorf("sent %+v (%v)", record.Sends, err)
-	}
-	port := address[strings.LastIndex(address, ":")+1:]
-	expectSame(t, "Signal's flags", read(t, started), "--remote-debugging-port="+port+" --remote-debugging-address=127.0.0.1\n")
-	h.Run("launch", "signal-desktop").Expect(0, "Nothing to start")
-}
-
-func TestSignalCLIWorksWithinFiveCommands(t *testing.T) {
+func TestInitAddsWhatWasInstalledSince(t *testing.T) {
 	signal := startSignal(t, signalcli.Options{Accounts: []string{signalcli.Me.Number}})
-	h, initWith := emptyHome(t)
-
-	initWith("--signal-cli-url", signal.URL()).Expect(0, `account = "`+signalcli.Me.Number, "host start")
-	h.Run("start").Expect(0)
-	signal.Receive(signalcli.Message{From: signalcli.Alice, Text: "Are you there?"})
-	testhost.Eventually(t, "the message is listed", func() bool {
-		return strings.Contains(h.Run(signalCLI("get_unread")...).Stdout, "Are you there?")
-	})
-	h.Run(signalCLI("send_message", "Alice", "Hello", "--yes")...).Expect(0)
-
-	expectDelivered(t, signal, "Hello")
-	h.Run(signalCLI("send_note_to_self", "Hello")...).Expect(0) // as init suggests
-}
-
-func TestSlackDraftWorksWithinFiveCommands(t *testing.T) {
-	workspace := startSlack(t)
-	h, initWith := emptyHome(t)
-	script(t, h, "claude", `cat >/dev/null; echo '{"draft": "On it.", "confidence": 0.8}'`)
-
-	initWith("--slack-url", workspace.URL(), "--agent", "claude").Expect(0, "allow_network_for_agents = true", "host login slack")
-	h.Pipe(slack.AppToken+"\n"+slack.BotToken+"\n"+slack.UserToken, "login", "slack", "--paste").Expect(0)
-	h.Run("start").Expect(0)
-	testhost.Eventually(t, "Slack is connected", func() bool { return presence.Read(h.Dirs()).Services["slack"].Connected })
-	mention := workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "<@" + slack.Bot + "> can you review this?"})
-	var card slack.Message
-	testhost.Eventually(t, "the card appears", func() bool {
-		return slices.ContainsFunc(workspace.Messages(slack.OwnerDM), func(m slack.Message) bool { card = m; return len(m.Buttons()) > 0 })
-	})
-	h.Run("run", "slack-draft", "inbox").Expect(0, "can you review this?")
-
-	must(t, workspace.Click(slack.Owner, card, "Post as Me"))
-	testhost.Eventually(t, "the reply is posted", func() bool {
-		return slices.ContainsFunc(workspace.Replies(mention.Channel, mention.TS), func(m slack.Message) bool { return m.Text == "On it." })
-	})
+	h := testhost.New(t, "[services.signal-cli]\nurl = \""+signal.URL()+"\"\n")
+	h.Run("init").Expect(0, "Wrote", `account = "`+signalcli.Me.Number, "send_note_to_self")
+	h.Run(signalCLI("send_note_to_self", "Hello")...).Expect(0)
 }
 
 func TestInitFindsOlderToolsAndPicksNoAgentUnasked(t *testing.T) {
-	h, initWith := emptyHome(t)
+	h, addresses := emptyHome(t)
+	initWith := func(flags ...string) testhost.Result {
+		return h.Run(slices.Concat([]string{"init"}, addresses, flags)...)
+	}
 	script(t, h, "claude", "")
 	h.WriteFile("assistant.config.yaml", "")
 	h.WriteFile(".config/signal-mcp-remote/env", "")
@@ -133,4 +70,18 @@ func TestMigrateAddsTheVersionAndOldVariables(t *testing.T) {
 		t.Errorf("migrated to:\n%s", after)
 	}
 	h.Run("config", "validate", "assistant.config.yaml").Expect(2, "host import signaldesk")
+}
+
+func TestValidateNamesATypoInAWindowsFile(t *testing.T) {
+	h := testhost.New(t, "")
+	for text, want := range map[string][]string{
+		"[services.signal-cli]\nacount = \"+12025550100\"":    {"line 3", `"account"`},
+		"[skills.slack-draft.config]\nmax_draft_per_hour = 3": {"line 3", "max_drafts_per_hour"},
+		"[dashbord]\nenabled = false":                         {"line 2", `"dashboard"`},
+		"[services.outbox]\npath = \"C:\\Users\\me\\outbox\"": {"line 3", "single quotes"},
+	} {
+		file := h.WriteFile("try.toml", "\uFEFF"+strings.ReplaceAll("# mine\n"+text, "\n", "\r\n"))
+		h.Run("config", "validate", file).Expect(2, want...)
+	}
+	h.Run("config", "validate", h.WriteFile("try.toml", "\uFEFF[services.outbox]\r\npath = 'C:\\Users\\me'\r\n")).Expect(0, "is valid")
 }

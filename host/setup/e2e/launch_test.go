@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -64,4 +65,13 @@ func TestServiceWithSystemd(t *testing.T) {
 	h.Run("service", "install").Expect(1, "is your own")
 	h.Run("service", "uninstall").Expect(1, "is your own")
 	expectSame(t, "the owner's unit", read(t, unit), "[Service]\n")
+}
+
+func TestServeTakesAPort(t *testing.T) {
+	h, address := testhost.New(t, ""), closedURL(t)
+	serve := h.Command("serve", "--port", address[strings.LastIndex(address, ":")+1:])
+	must(t, serve.Start())
+	testhost.Eventually(t, "MCP is served there", func() bool { return strings.Contains(h.Run("status").Stdout, address+"/mcp") })
+	h.Run("stop").Expect(0)
+	must(t, serve.Wait())
 }

@@ -13,38 +13,15 @@ import (
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
-// oldStore has signal-mcp's columns, and a row of each kind that it writes.
-const oldStore = `PRAGMA journal_mode=wal;
-CREATE TABLE messages (id TEXT PRIMARY KEY, sender TEXT, recipient TEXT, body TEXT, timestamp INTEGER, group_id TEXT, quote_id TEXT, is_read INTEGER);
-CREATE TABLE attachments (id INTEGER PRIMARY KEY, message_id TEXT, content_type TEXT, filename TEXT, local_path TEXT, size INTEGER);
-CREATE TABLE conversations (id TEXT PRIMARY KEY, name TEXT, type TEXT);
-CREATE TABLE scheduled_messages (id INTEGER PRIMARY KEY, recipient TEXT, group_id TEXT, message TEXT, send_at TEXT, created_at TEXT, status TEXT, error TEXT);
-INSERT INTO conversations VALUES ('{group}', 'Hiking', 'group');
-INSERT INTO messages VALUES
-	('1700000001000', '{alice}', NULL, 'Grüße 👋', 1700000001000, NULL, NULL, 0),
-	('desktop_a', '{uuid}', NULL, 'Grüße 👋', 1700000001000, NULL, NULL, 0),
-	('sent_1700000002000_{alice}', '{me}', '{alice}', 'my reply', 1700000002000, NULL, '1700000001000', 1),
-	('desktop_b', 'me', NULL, 'my reply', 1700000002000, NULL, NULL, 0),
-	('desktop_c', 'me', NULL, 'to whom?', 1700000003000, NULL, NULL, 0),
-	('desktop_d', 'me', NULL, 'to the group', 1700000004000, '{group}', NULL, 0),
-	('1700000005000', '{alice}', NULL, '', 1700000005000, NULL, NULL, 1),
-	('1700000006000', '{alice}', NULL, '', 1700000006000, NULL, NULL, 1);
-INSERT INTO attachments VALUES (1, '1700000006000', 'text/plain', 'map.txt', '/home/old/Downloads/signal-attachments/map.txt', 7),
-	(2, '1700000006000', 'text/plain', 'key', '{private}', NULL);
-INSERT INTO scheduled_messages VALUES (1, '{alice}', NULL, 'overdue', '2024-01-02T09:30:00.123456', '2024-01-01T00:00:00', 'pending', NULL),
-	(2, NULL, '{group}', 'ahead', strftime('%Y-%m-%dT%H:%M:%S', 'now', '+30 days'), '2024-01-01T00:00:00', 'pending', NULL),
-	(3, '{alice}', NULL, 'done', '2024-01-02T09:30:00', '2024-01-01T00:00:00', 'sent', NULL);`
-
 const oldSecret = "an-old-secret-of-the-usual-length-0123456789"
 
-// writeOldStore returns the database still open, as the old service has it.
+// writeOldStore lays out a store that signal-mcp 1.33.0 wrote for made-up input, with a row of each kind.
+// What is changed here stays in the write-ahead log, as it does while the old service runs.
 func writeOldStore(t *testing.T, h *testhost.Host) *sqlite3.Conn {
 	t.Helper()
-	db, err := sqlite3.Open(h.WriteFile(".local/share/signal-mcp/messages.db", ""))
-	must(t, err)
-	t.Cleanup(func() { db.Close() })
-	must(t, db.Exec(strings.NewReplacer("{me}", signalcli.Me.Number, "{alice}", signalcli.Alice.Number, "{uuid}", signalcli.Alice.UUID,
-		"{group}", signalcli.Hiking.ID, "{private}", h.WriteFile("private/key", "not an attachment")).Replace(oldStore)))
+	db := openFixture(t, h, "signal-mcp/messages.db.gz", ".local/share/signal-mcp/messages.db")
+	must(t, db.Exec(`UPDATE attachments SET local_path = '`+h.WriteFile("private/key", "not an attachment")+`' WHERE filename = 'key';
+		UPDATE scheduled_messages SET send_at = date('now', '+30 days') || substr(send_at, 11) WHERE message = 'ahead'`))
 	return db
 }
 
@@ -58,11 +35,11 @@ func TestImportSignalMCP(t *testing.T) {
 		"\uFEFFSIGNAL_CLI_DAEMON_URL=%s\r\n; a comment\r\nexport SIGNAL_MCP_PUBLIC_HOSTS = \"a.example, b.example\"\r\nOTHER=hidden\r\n", signal.URL()))
 	source, config := contents(t, h.User), read(t, h.Dirs().ConfigFile())
 
-	h.Run("import", "signal-mcp", "--dry-run").Expect(0, "messages: up to 4", "attachments: 1", "approval: 2")
+	h.Run("import", "signal-mcp", "--dry-run").Expect(0, "messages: up to 5", "attachments: 1", "approval: 2")
 	expectSame(t, "the config", read(t, h.Dirs().ConfigFile()), config)
 	expectSame(t, "the data", fmt.Sprint(h.FilesHolding("my reply"), h.FilesHolding("the map"), h.FilesHolding(oldSecret), h.Pending()), "[] [] [] []")
 
-	report := h.Run("import", "signal-mcp").Expect(0, "messages: 4 new of 4", `["a.example", "b.example"]`, "OTHER", "no messages: 1", "host import desktop")
+	report := h.Run("import", "signal-mcp").Expect(0, "messages: 5 new of 5", `["a.example", "b.example"]`, "OTHER", "no messages: 1", "host import desktop")
 	if printed := report.String(); strings.Contains(printed, oldSecret) || strings.Contains(printed, "hidden") {
 		t.Errorf("a secret was printed: %s", printed)
 	}
@@ -73,13 +50,15 @@ func TestImportSignalMCP(t *testing.T) {
 	h.Run(signalCLI("get_attachment", filepath.Base(h.FilesHolding("the map")[0]))...).Expect(0)
 	h.Run(signalCLI("get_unread")...).Expect(0, "Grüße 👋")
 	h.Run(signalCLI("get_conversation", "Alice")...).Expect(0, "my reply [reply to 1700000001000]", "map.txt imported-")
+	h.Run(signalCLI("get_conversation", "Bob")...).Expect(0, "from my phone")
 	h.Run(signalCLI("search_messages", "group")...).Expect(0, "Hiking")
 	h.Run(signalCLI("list_scheduled_messages")...).Expect(0, "awaiting_approval", "ahead")
 
 	h.Run(signalCLI("run_scheduled_messages")...).Expect(0)
 	expectDelivered(t, signal)
 	jobs := h.Pending()
-	if len(jobs) != 2 || jobs[0].State != abi.StateParked || jobs[1].State != abi.StateParked || jobs[1].Expires.Before(jobs[1].NotBefore) {
+	if len(jobs) != 2 || jobs[0].State != abi.StateParked || jobs[1].State != abi.StateParked || jobs[1].Expires.Before(jobs[1].NotBefore) ||
+		jobs[1].NotBefore.UTC().Format("15:04") != "07:30" {
 		t.Fatalf("jobs: %+v", jobs)
 	}
 	h.Run("approve", jobs[0].ID, "--yes").Expect(0)
@@ -90,10 +69,11 @@ func TestImportSignalMCP(t *testing.T) {
 
 func TestImportSignalMCPInPages(t *testing.T) {
 	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{})))
-	must(t, writeOldStore(t, h).Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500)
+	must(t, writeOldStore(t, h).Exec(`DROP TRIGGER messages_ai;
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500)
 		INSERT INTO messages SELECT 'm' || i, '+12025550101', NULL, printf('%.*c', CASE WHEN i = 1 THEN 400000 WHEN i < 5 THEN 300000 ELSE 9 END, '"'),
 			1600000000000 + i, NULL, NULL, 1 FROM n`))
-	h.Run("import", "signal-mcp").Expect(0, "messages: 2503 new of 2503", "KiB: 1")
+	h.Run("import", "signal-mcp").Expect(0, "messages: 2504 new of 2504", "KiB: 1")
 }
 
 func TestImportSignalMCPRefusesWhatIsNotTheOwners(t *testing.T) {

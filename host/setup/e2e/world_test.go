@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -11,10 +13,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
+
+const agentAnswer = `{"draft": "On it.", "confidence": 0.8}`
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -28,6 +34,25 @@ func read(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	must(t, err)
 	return string(data)
+}
+
+// fixture reads a text of another program's, which wrote it for the home folder /home/owner.
+func fixture(t *testing.T, h *testhost.Host, name string) string {
+	t.Helper()
+	return strings.ReplaceAll(read(t, filepath.Join("testdata", name)), "/home/owner", h.User)
+}
+
+// openFixture unpacks another program's database, and keeps it open as that program would.
+func openFixture(t *testing.T, h *testhost.Host, name, to string) *sqlite3.Conn {
+	t.Helper()
+	packed, err := gzip.NewReader(strings.NewReader(read(t, filepath.Join("testdata", name))))
+	must(t, err)
+	data, err := io.ReadAll(packed)
+	must(t, err)
+	db, err := sqlite3.Open(h.WriteFile(to, string(data)))
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
 }
 
 func startSignal(t *testing.T, options signalcli.Options) *signalcli.Daemon {

@@ -40,8 +40,8 @@ func Command(app *shell.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "init", Short: "Find Signal and agents, write a short config, and list the next steps", Args: cobra.NoArgs,
 		Long: "Find Signal Desktop, a signal-cli daemon, agents and the files of older tools, write a short\n" +
-			"skills.toml, and list the next steps. It asks nothing. An existing file only gains the keys that\n" +
-			"your flags name and that it lacks.",
+			"skills.toml, and list the next steps. It asks nothing. An existing file only gains keys that it\n" +
+			"lacks, so you can run it again after you install something.",
 		Example: "  host init\n  host init --account +12025550100\n  host init --agent ollama --model llama3.2",
 	}
 	var c choices
@@ -117,15 +117,8 @@ func run(ctx context.Context, app *shell.App, c choices, dryRun bool) error {
 	app.Printf("%s\n\n", found.table)
 
 	_, err = os.Stat(host.ConfigFile())
-	fresh := errors.Is(err, fs.ErrNotExist)
-	if fresh {
-		chosen = append(chosen, found.settings...)
-	}
-	if err := write(app, host, chosen, fresh, dryRun); err != nil {
+	if err := write(app, host, append(chosen, found.settings...), errors.Is(err, fs.ErrNotExist), dryRun); err != nil {
 		return err
-	}
-	if !fresh && len(found.settings) > 0 {
-		app.Printf("To use what was found, add these keys yourself:\n%s", found.settings)
 	}
 	app.Printf("\nNext steps:")
 	for i, step := range found.steps {

@@ -50,8 +50,16 @@ func (m *importer) readInstallation(path string) (found installation, err error)
 	} else if err != nil {
 		return found, err
 	}
-	var entries map[string]string
-	if json.Unmarshal([]byte(text), &entries) != nil || json.Unmarshal([]byte(entries[installationKey]), &found) != nil {
+	// The login is the file itself, or a JSON text under one key.
+	var file struct {
+		installation
+		Wrapped string `json:"slack-installation"`
+	}
+	err = json.Unmarshal([]byte(text), &file)
+	if found = file.installation; err == nil && file.Wrapped != "" {
+		err = json.Unmarshal([]byte(file.Wrapped), &found)
+	}
+	if err != nil || found.BotToken == "" {
 		m.Leave("%s: it is not a login that SignalDesk stored", path)
 	}
 	return found, nil

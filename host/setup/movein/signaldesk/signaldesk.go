@@ -86,7 +86,9 @@ func (m *importer) run(ctx context.Context, source string) (err error) {
 		return err
 	}
 	m.Next = append(m.Next, `Stop SignalDesk with "sig stop": two programs on one Slack app each get only part of its events.`,
-		`Run "host start", then "host doctor", which names any scope that your Slack app lacks.`)
+		`Give your Slack app the scopes, events and shortcuts that it lacks: paste what "host login slack --manifest" prints`+
+			` under App Manifest in its settings, then run "host login slack".`,
+		`Run "host start", then "host doctor".`)
 	if db == nil {
 		m.Leave("watches: there is no %s", databaseFile)
 		return nil

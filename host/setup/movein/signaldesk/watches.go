@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 
@@ -54,9 +55,9 @@ func (m *importer) importWatches(ctx context.Context, db *movein.Database) error
 	return context.Cause(ctx)
 }
 
-// watched lists the threads that the skill watches. A dry run does not start the skill.
+// watched lists the threads that the skill watches. A dry run does not make its store.
 func (m *importer) watched(ctx context.Context) ([]thread, error) {
-	if m.DryRun {
+	if _, err := os.Stat(m.Host.Home.Skill(skillName)); err != nil && m.DryRun {
 		return nil, nil
 	}
 	outcome := m.App.Invoke(ctx, skill.Request{Skill: skillName, Command: "watch list"})
@@ -79,7 +80,8 @@ func (m *importer) startWatch(ctx context.Context, w watch) error {
 func (m *importer) leaveHistory(db *movein.Database) error {
 	for _, kept := range []struct{ table, where, what string }{
 		{"watched_threads", "status != 'active'", "watches that were stopped"},
-		{"attention_items", "true", `inbox items, which "sig inbox" still shows`},
+		{"attention_items", "state NOT IN ('posted', 'dismissed')", `open inbox items, which "sig inbox" still shows; "host run slack-draft inbox draft LINK" takes one up`},
+		{"attention_items", "state IN ('posted', 'dismissed')", "closed inbox items"},
 		{"drafts", "true", "drafts, whose old cards cannot post through the host"},
 		{"style_hints", "true", "style hints, which SignalDesk never read"},
 		{"slack_messages", "true", "cached Slack messages"},

@@ -110,6 +110,8 @@ func (m *importer) importMessages(ctx context.Context) error {
 	m.leaveCount(counts.blank, "empty rows, which signal-mcp kept for events that are no messages")
 	m.leaveCount(counts.chatless, `messages that name no sender or recipient; if they came from Signal Desktop, "host import desktop" has them`)
 	m.leaveCount(counts.oversized, fmt.Sprintf("messages over %d KiB", pageBytes>>10))
+	votes, _ := m.db.Count("poll_votes", "true") // an unreadable table is not carried over either
+	m.leaveCount(votes, "records of your votes in polls")
 	m.Leave("reactions and expiry times: signal-mcp never stored them, so these messages do not disappear")
 	return err
 }
