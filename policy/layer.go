@@ -124,6 +124,15 @@ func (l *layer) errorAt(key toml.Key, format string, args ...any) error {
 	return err
 }
 
+// AtLine puts the line of a key in the owner's file before an error, if the file has that key.
+func AtLine(owners string, key []string, err error) error {
+	l, invalid := parseLayer(owners)
+	if invalid != nil {
+		return err
+	}
+	return l.errorAt(key, "%w", err)
+}
+
 type failing struct{}
 
 func (*failing) UnmarshalTOML(any) error { return errors.ErrUnsupported }
@@ -132,7 +141,11 @@ func tidy(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(strings.Replace(strings.TrimPrefix(err.Error(), "toml: "), "(last key ", "(at ", 1))
+	message := strings.Replace(strings.TrimPrefix(err.Error(), "toml: "), "(last key ", "(at ", 1)
+	if strings.Contains(message, `'\`) && (strings.Contains(message, "escape") || strings.Contains(message, "hexadecimal")) {
+		message += `; a Windows path goes in single quotes, as in 'C:\Users'`
+	}
+	return errors.New(message)
 }
 
 // keysOf lists the TOML keys of a type, and of the tables inside it.

@@ -3,6 +3,7 @@ package skill
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -59,8 +60,7 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 	}
 	skill = loaded.under(grant)
 	if err := CheckConfig(grant, skill.Manifest); err != nil {
-		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s.config]: %v", h.ConfigFile(), grant.Name, err).
-			WithHint(`correct the file, then check it with "host config validate"`)
+		skill.misconfigured = h.badSetting(grant.Name, err)
 	}
 	if err := grant.CheckSchedules(skill.Manifest); err != nil {
 		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s] schedules: %v", h.ConfigFile(), grant.Name, err)
@@ -69,6 +69,16 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 	h.loaded[grant.Name] = skill
 	h.mu.Unlock()
 	return skill.usable()
+}
+
+// badSetting says where in the config a skill's setting is at fault.
+func (h *Host) badSetting(skill string, cause error) *abi.Error {
+	err := fmt.Errorf("[skills.%s.config]: %w", skill, cause)
+	if fault, ok := errors.AsType[keyError](cause); ok {
+		text, _ := h.config.read() // without it, the line is left out
+		err = policy.AtLine(text, slices.Concat([]string{"skills", skill, "config"}, fault.path), err)
+	}
+	return abi.Errorf(abi.Usage, "%s: %v", h.ConfigFile(), err).WithHint(`correct the file, then check it with "host config validate"`)
 }
 
 func (s *Skill) usable() (*Skill, error) {

@@ -47,6 +47,12 @@ func (s *Skill) Input(cmd *abi.Command) (*Schema, error) {
 	return schema, err
 }
 
+// keyError is a fault in a JSON object, with the keys that lead to it.
+type keyError struct {
+	error
+	path []string
+}
+
 // check validates a JSON object whose keys are called noun in messages.
 func (s *Schema) check(data []byte, noun string) error {
 	var value any // the validator takes decoded JSON
@@ -57,18 +63,19 @@ func (s *Schema) check(data []byte, noun string) error {
 	if err == nil {
 		return nil
 	}
-	if plain := misnamed(s.Schema, value, noun, ""); plain != nil {
+	if plain := misnamed(s.Schema, value, noun, nil); plain != nil {
 		return plain
 	}
 	// The library names each schema on the way down; the last one is the place.
 	steps := strings.Split(err.Error(), "validating ")
 	place, cause, _ := strings.Cut(steps[len(steps)-1], ": ")
 	place = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties", ".*").Replace(place)
-	return fmt.Errorf("the %s %q is not valid (%s)", noun, strings.TrimPrefix(place, "."), cause)
+	place = strings.TrimPrefix(place, ".")
+	return keyError{fmt.Errorf("the %s %q is not valid (%s)", noun, place, cause), strings.Split(strings.ReplaceAll(place, "[]", ""), ".")}
 }
 
 // misnamed finds an unknown or missing key, the two faults that deserve better words than the library's.
-func misnamed(schema *jsonschema.Schema, value any, noun, prefix string) error {
+func misnamed(schema *jsonschema.Schema, value any, noun string, path []string) error {
 	object, ok := value.(map[string]any)
 	if !ok || schema == nil {
 		return nil
@@ -76,18 +83,19 @@ func misnamed(schema *jsonschema.Schema, value any, noun, prefix string) error {
 	open := schema.AdditionalProperties
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		inner, known := schema.Properties[key]
+		at := append(slices.Clip(path), key)
 		if !known && open != nil && open.Not != nil {
-			return fmt.Errorf("unknown %s %q%s", noun, prefix+key, nearest.Hint(key, slices.Collect(maps.Keys(schema.Properties))))
+			return keyError{fmt.Errorf("unknown %s %q%s", noun, strings.Join(at, "."), nearest.Hint(key, slices.Collect(maps.Keys(schema.Properties)))), at}
 		} else if !known {
 			inner = open
 		}
-		if err := misnamed(inner, object[key], noun, prefix+key+"."); err != nil {
+		if err := misnamed(inner, object[key], noun, at); err != nil {
 			return err
 		}
 	}
 	for _, key := range schema.Required {
 		if _, given := object[key]; !given {
-			return fmt.Errorf("the %s %q is missing", noun, prefix+key)
+			return fmt.Errorf("the %s %q is missing", noun, strings.Join(append(path, key), "."))
 		}
 	}
 	return nil

@@ -75,10 +75,12 @@ func TestMigrateAddsTheVersionAndOldVariables(t *testing.T) {
 func TestValidateNamesATypoInAWindowsFile(t *testing.T) {
 	h := testhost.New(t, "")
 	for text, want := range map[string][]string{
-		"[services.signal-cli]\nacount = \"+12025550100\"":    {"line 3", `"account"`},
-		"[skills.slack-draft.config]\nmax_draft_per_hour = 3": {"line 3", "max_drafts_per_hour"},
-		"[dashbord]\nenabled = false":                         {"line 2", `"dashboard"`},
-		"[services.outbox]\npath = \"C:\\Users\\me\\outbox\"": {"line 3", "single quotes"},
+		"[services.signal-cli]\nacount = \"+12025550100\"":             {"line 3", `"account"`},
+		"[skills.slack-draft.config]\nmax_draft_per_hour = 3":          {"line 3", "max_drafts_per_hour"},
+		"[skills.slack-draft.config]\ninbox.retention_days = 'a week'": {"line 3", "inbox.retention_days"},
+		"[services.outbox]\npath = \"D:\\out\"":                        {"line 3", "single quotes"},
+		"[dashbord]\nenabled = false":                                  {"line 2", `"dashboard"`},
+		"[services.outbox]\npath = \"C:\\Users\\me\\outbox\"":          {"line 3", "single quotes"},
 	} {
 		file := h.WriteFile("try.toml", "\uFEFF"+strings.ReplaceAll("# mine\n"+text, "\n", "\r\n"))
 		h.Run("config", "validate", file).Expect(2, want...)

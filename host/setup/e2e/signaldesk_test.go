@@ -76,6 +76,10 @@ func TestImportSignalDesk(t *testing.T) {
 			t.Errorf("want %q in what the agent read: %s", want, asked)
 		}
 	}
+	h.Run("approve", h.Pending()[0].ID, "--yes").Expect(0)
+	if replies := workspace.Replies(slack.General, thread.TS); !slices.ContainsFunc(replies, func(m slack.Message) bool { return m.Text == "On it." }) {
+		t.Errorf("the thread has %+v", replies)
+	}
 	h.Run("doctor").Expect(1, "lacks the scopes", "--manifest")
 }
 

@@ -31,7 +31,7 @@ type choices struct {
 	desktopURL, cliURL, slackURL string
 	account                      string
 	agent, model                 string
-	localOnly                    bool
+	localOnly, personalMentions  bool
 	dashboard, mcp               string
 }
 
@@ -50,6 +50,7 @@ func Command(app *shell.App) *cobra.Command {
 	flags.StringVar(&c.agent, "agent", "", "the `program` that drafts Slack replies: "+strings.Join(kinds.Presets(), ", ")+" or your own")
 	flags.StringVar(&c.model, "model", "", "the agent's `model`")
 	flags.BoolVar(&c.localOnly, "local-only", false, "the agent keeps what it reads on this machine")
+	flags.BoolVar(&c.personalMentions, "personal-mentions", false, "draft when someone mentions you in Slack, not only the bot")
 	flags.StringVar(&c.desktopURL, "signal-desktop-url", "", "the `URL` of Signal Desktop's debugging port")
 	flags.StringVar(&c.cliURL, "signal-cli-url", "", "the `URL` of signal-cli's daemon")
 	flags.StringVar(&c.slackURL, "slack-url", "", "the `URL` of Slack's Web API")
@@ -72,6 +73,9 @@ func (c choices) settings() (list settings.List, err error) {
 	add(c.slackURL, "services", "slack", "url")
 	add(c.dashboard, "dashboard", "listen")
 	add(c.mcp, "mcp", "listen")
+	if c.personalMentions {
+		list.Add(true, "skills", "slack-draft", "config", "triggers", "personal_mentions", "enabled")
+	}
 	switch preset := strings.ToLower(c.agent); {
 	case c.agent == "" && (c.model != "" || c.localOnly):
 		return nil, abi.Errorf(abi.Usage, "--model and --local-only describe an agent").WithHint("name it with --agent")
