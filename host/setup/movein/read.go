@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -46,7 +47,7 @@ func (i *Import) ReadEnv(path string) (map[string]string, error) {
 		return nil, err
 	}
 	env := map[string]string{}
-	for n, line := range strings.Split(text, "\n") {
+	for n, line := range regexp.MustCompile(`\r\n?|\n`).Split(text, -1) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, ";") { // a comment, to systemd
 			continue
 		}
