@@ -117,9 +117,14 @@ func Decode[T any](body []byte) (T, error) {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&request); err != nil {
-		return request, abi.Errorf(abi.Refused, "the host does not know this request: %v", err)
+		return request, UnknownRequest(err)
 	}
 	return request, nil
+}
+
+// UnknownRequest is the refusal of a request that does not parse.
+func UnknownRequest(cause error) error {
+	return abi.Errorf(abi.Refused, "the host does not know this request: %v", cause)
 }
 
 // UnknownOp is the refusal of an operation that a service does not have.

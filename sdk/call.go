@@ -3,9 +3,11 @@ package sdk
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skillhost/skillhost/sdk/abi"
+	"github.com/skillhost/skillhost/sdk/internal/memo"
 )
 
 // Call is a skill's only way out of the sandbox, for one command or event.
@@ -21,8 +23,14 @@ type Call struct {
 func (c *Call) RequestRaw(service, op string, body []byte) ([]byte, error) {
 	header := c.header
 	header.Service, header.Op = service, op
-	return abi.SplitReply(c.host(abi.Join(header, body)))
+	if header.Tag != "" { // a tag belongs to one send, so its header is not worth keeping
+		return abi.SplitReply(c.host(abi.Join(header, body)))
+	}
+	line, _ := headerLines.Get(header, func(h abi.Request) ([]byte, error) { return abi.Join(h, nil), nil })
+	return abi.SplitReply(c.host(slices.Concat(line, body)))
 }
+
+var headerLines memo.Table[abi.Request, []byte]
 
 // Request sends in as JSON and decodes the reply into out, unless out is nil.
 // A reply that comes with an error, as a parked send's may, is decoded too.
@@ -127,6 +135,12 @@ func (c *Call) Flush() ([]abi.Intent, error) {
 // Status says whether the daemon is receiving a service's events.
 func (c *Call) Status(service string) (abi.Status, error) {
 	return ask[abi.Status](c, abi.HostService, abi.OpStatus, service)
+}
+
+// Receiving reports whether the call began in a daemon that was receiving the service's
+// events. It costs no request; when it is false, [Call.Status] knows more.
+func (c *Call) Receiving(service string) bool {
+	return slices.Contains(c.invocation.Receiving, service)
 }
 
 // Services names the services of a kind that the skill may use.

@@ -19,11 +19,14 @@
 package sdk
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strconv"
 
 	"github.com/skillhost/skillhost/sdk/abi"
+	"github.com/skillhost/skillhost/sdk/internal/memo"
 )
 
 // The effects that a command, handler or want can declare.
@@ -95,10 +98,16 @@ func Config[T any]() Feature {
 	return func(s *Skill) { s.config = reflect.TypeFor[T]() }
 }
 
+var invocations memo.Table[string, abi.Invocation]
+
 // Serve answers one invocation, sending the skill's requests to host.
 // The Wasm export and package skilltest call it; skills do not.
 func (s *Skill) Serve(message []byte, host func([]byte) []byte) []byte {
-	invocation, body, err := abi.Split[abi.Invocation](message)
+	line, body, _ := bytes.Cut(message, []byte{'\n'})
+	invocation, err := invocations.Get(string(line), func(line string) (abi.Invocation, error) {
+		invocation, _, err := abi.Split[abi.Invocation]([]byte(line))
+		return invocation, err
+	})
 	if err != nil {
 		return abi.JoinReply(nil, err)
 	}
@@ -110,7 +119,8 @@ func (s *Skill) Serve(message []byte, host func([]byte) []byte) []byte {
 }
 
 func (s *Skill) run(c *Call, body []byte) ([]byte, error) {
-	for _, cmd := range s.commands {
+	for i := range s.commands {
+		cmd := &s.commands[i]
 		if cmd.spec.Name != c.invocation.Command {
 			continue
 		}
@@ -134,23 +144,42 @@ func decodeWithDefaults(data []byte, target any) error {
 	return json.Unmarshal(data, target)
 }
 
-func applyDefaults(v reflect.Value) error {
-	if v.Kind() != reflect.Struct {
-		return nil
+// fieldDefault is a field's default tag, and where the field is.
+type fieldDefault struct {
+	index       []int
+	name, value string
+}
+
+var defaults memo.Table[reflect.Type, []fieldDefault]
+
+func defaultsOf(t reflect.Type) (found []fieldDefault) {
+	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		field := t.Field(i)
+		if value, tagged := field.Tag.Lookup("default"); tagged {
+			found = append(found, fieldDefault{[]int{i}, field.Name, value})
+			continue
+		}
+		for _, inner := range defaultsOf(field.Type) {
+			found = append(found, fieldDefault{append([]int{i}, inner.index...), inner.name, inner.value})
+		}
 	}
-	for i := range v.NumField() {
-		field := v.Type().Field(i)
+	return found
+}
+
+func applyDefaults(v reflect.Value) error {
+	all, _ := defaults.Get(v.Type(), func(t reflect.Type) ([]fieldDefault, error) { return defaultsOf(t), nil })
+	for _, d := range all {
 		var err error
-		switch value, tagged := field.Tag.Lookup("default"); {
-		case !tagged:
-			err = applyDefaults(v.Field(i))
-		case field.Type.Kind() == reflect.String:
-			v.Field(i).SetString(value)
+		switch field := v.FieldByIndex(d.index); {
+		case field.Kind() == reflect.String:
+			field.SetString(d.value)
+		case field.Type() == reflect.TypeFor[int]():
+			*field.Addr().Interface().(*int), err = strconv.Atoi(d.value)
 		default:
-			err = json.Unmarshal([]byte(value), v.Field(i).Addr().Interface())
+			err = json.Unmarshal([]byte(d.value), field.Addr().Interface())
 		}
 		if err != nil {
-			return fmt.Errorf("default of %s: %w", field.Name, err)
+			return fmt.Errorf("default of %s: %w", d.name, err)
 		}
 	}
 	return nil

@@ -46,6 +46,7 @@ func (r *reporter) update(change func(*presence.Report) bool) {
 // service sets how a connection stands, and reports whether it was made or lost.
 func (r *reporter) service(name string, connected bool, detail string) (flipped bool) {
 	r.update(func(report *presence.Report) bool {
+		r.host.SetReceiving(name, connected)
 		old := report.Services[name]
 		status := abi.Status{Connected: connected, Detail: detail, LastConnected: old.LastConnected}
 		if connected || old.Connected {

@@ -37,6 +37,21 @@ func (h *Host) Listeners() []*Skill {
 	return skills
 }
 
+// SetReceiving notes whether this process, the daemon, is receiving a service's events.
+func (h *Host) SetReceiving(service string, connected bool) { h.receiving.Store(service, connected) }
+
+func (h *Host) receivingFor(skill *Skill) (names []string) {
+	for _, want := range skill.Manifest.Services {
+		if connected, _ := h.receiving.Load(want.Service); connected != true {
+			continue
+		}
+		if service := h.Config().Services[want.Service]; service != nil && policy.CanRead(skill.Manifest, skill.Grant, service) {
+			names = append(names, want.Service)
+		}
+	}
+	return names
+}
+
 // Publish spools a service's events for every skill that may hear them.
 func (h *Host) Publish(ctx context.Context, service, position string, events []hostfns.Event) error {
 	skills, configured, now := h.Listeners(), h.Config().Services[service], time.Now()

@@ -43,6 +43,8 @@ type Host struct {
 	loaded map[string]*Skill
 	// undescribed maps a grant to why its plugin listed no tools, so that it is not run at every listing.
 	undescribed sync.Map
+	// receiving maps a service to whether this process holds its connection.
+	receiving sync.Map
 }
 
 // Open reads the config and returns the host.

@@ -105,7 +105,7 @@ func (h *Host) invoke(ctx context.Context, skill *Skill, request Request, approv
 			return Outcome{Sends: call.Sends, Error: abi.AsError(err)}
 		}
 	}
-	invocation := abi.Invocation{Command: cmd.Name, Text: request.Text, Stream: request.Output != nil}
+	invocation := abi.Invocation{Command: cmd.Name, Text: request.Text, Stream: request.Output != nil, Receiving: h.receivingFor(skill)}
 	defer h.sharePolled(ctx, call)
 	return h.run(ctx, skill, call, abi.Join(invocation, args.encoded), cmd.Long)
 }

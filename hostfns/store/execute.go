@@ -1,23 +1,36 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/skillhost/skillhost/hostfns"
 	wire "github.com/skillhost/skillhost/sdk/store"
 )
 
 // statement is a wire.Statement as it arrives.
 type statement struct {
-	SQL   string            `json:"sql"`
-	Shape wire.Shape        `json:"shape"`
-	Args  []json.RawMessage `json:"args"`
+	SQL   string           `json:"sql"`
+	Shape wire.Shape       `json:"shape"`
+	Args  []jsontext.Value `json:"args"`
 }
+
+// decodeStatements is hostfns.Decode at several times the speed, since a read sends kilobytes of SQL.
+func decodeStatements(body []byte) (statements []statement, err error) {
+	if err := json.Unmarshal(body, &statements, json.RejectUnknownMembers(true), lenient); err != nil {
+		return nil, hostfns.UnknownRequest(err)
+	}
+	return statements, nil
+}
+
+// lenient lets other people's text through, whatever is in it.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // output collects an answer up to the size limit, or passes it on in pieces of any total size.
 type output struct {
@@ -89,7 +102,7 @@ func (c *conn) bound(s statement, use func(*sqlite3.Stmt) error) error {
 	return err
 }
 
-func bind(stmt *sqlite3.Stmt, index int, arg json.RawMessage) error {
+func bind(stmt *sqlite3.Stmt, index int, arg jsontext.Value) error {
 	switch arg[0] {
 	case 'n':
 		return stmt.BindNull(index)
@@ -99,7 +112,7 @@ func bind(stmt *sqlite3.Stmt, index int, arg json.RawMessage) error {
 		return stmt.BindRawText(index, arg)
 	case '"':
 		var text string
-		if err := json.Unmarshal(arg, &text); err != nil {
+		if err := json.Unmarshal(arg, &text, lenient); err != nil {
 			return err
 		}
 		return stmt.BindText(index, text)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/store"
@@ -20,7 +19,7 @@ import (
 
 // export returns a file that runs the query as it is read, until the call's deadline.
 func (s *session) export(ctx context.Context, request wire.ExportRequest) (abi.Handle, error) {
-	query, err := hostfns.Decode[[]statement](request.Query)
+	query, err := decodeStatements(request.Query)
 	if err != nil {
 		return 0, err
 	}

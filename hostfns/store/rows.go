@@ -88,6 +88,8 @@ func writeValue(stmt *sqlite3.Stmt, i int, c column, out *output) error {
 		out.buf = append(out.buf, "null"...)
 	case c.isBool:
 		out.buf = strconv.AppendBool(out.buf, stmt.ColumnBool(i))
+	case c.isJSON && isEmptyJSON(stmt.ColumnRawText(i)):
+		out.buf = append(out.buf, stmt.ColumnRawText(i)...)
 	case c.isJSON:
 		buf := bytes.NewBuffer(out.buf)
 		err = json.Compact(buf, stmt.ColumnRawText(i))
@@ -106,6 +108,8 @@ func writeValue(stmt *sqlite3.Stmt, i int, c column, out *output) error {
 	}
 	return out.passOn()
 }
+
+func isEmptyJSON(text []byte) bool { return string(text) == "[]" || string(text) == "{}" }
 
 func appendJSON[T float64 | []byte](buf []byte, value T) ([]byte, error) {
 	encoded, err := json.Marshal(value)

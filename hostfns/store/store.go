@@ -40,7 +40,7 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 	action := hostfns.Action{Effect: abi.Read, ChatsChecked: true}
 	switch op {
 	case wire.OpRun:
-		statements, err := hostfns.Decode[[]statement](body)
+		statements, err := decodeStatements(body)
 		if err != nil {
 			return hostfns.Action{}, err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"time"
@@ -39,10 +40,13 @@ func textFunction(compute func(sqlite3.Value) (string, bool)) sqlite3.ScalarFunc
 
 func localTime(ms sqlite3.Value) (string, bool) {
 	t := time.UnixMilli(ms.Int64())
-	if t.Nanosecond() == 0 {
-		return t.Format("2006-01-02T15:04:05"), true
+	// RFC 3339 is the one layout that Format need not parse.
+	text := t.AppendFormat(make([]byte, 0, 40), time.RFC3339)
+	text = text[:bytes.IndexByte(text, 'T')+len("T15:04:05")]
+	if ms := t.Nanosecond() / 1e6; ms != 0 {
+		text = append(text, '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10))
 	}
-	return t.Format("2006-01-02T15:04:05.000"), true
+	return string(text), true
 }
 
 // fold removes case, accents and variant forms. Marks that make another

@@ -38,6 +38,9 @@ type Freshness struct {
 
 // freshness is empty while the host is receiving. Otherwise it also tells the caller, since a list has no room for it.
 func freshness(c *sdk.Call) (Freshness, error) {
+	if c.Receiving(signalcli.Service) {
+		return Freshness{}, nil
+	}
 	status, err := c.Status(signalcli.Service)
 	if err != nil || status.Connected {
 		return Freshness{}, err
@@ -60,15 +63,15 @@ func freshness(c *sdk.Call) (Freshness, error) {
 	return f, nil
 }
 
-// untrustedSenders warns of those whose messages signal-cli is holding back, in one chat or, given 0, in all.
+// untrustedSenders warns of those whose messages signal-cli is holding back, among the parties p that meet a condition.
 // Any later event from them, or message to them, shows that their key has been trusted since.
-func untrustedSenders(chat int64) store.Statement {
+func untrustedSenders(condition string, args ...any) store.Statement {
 	return store.SQL(`
 		SELECT DISTINCT 'The safety number of ' || p.label || ' has changed, so signal-cli is holding their messages back. ' ||
 			'Compare it (list_identities), then trust it with signal-cli itself.'
 		FROM problems x CROSS JOIN parties p ON p.id = x.id & 1048575
-		WHERE x.untrusted AND ? IN (0, p.id) AND x.id >> 20 > p.named_at
-		AND x.id > coalesce((SELECT last FROM chats WHERE id = p.id), 0) AND `+mayRead("p.id"), chat).As(store.AsColumn)
+		WHERE x.untrusted AND `+condition+` AND x.id >> 20 > p.named_at
+		AND x.id > coalesce((SELECT last FROM chats WHERE id = p.id), 0) AND `+mayRead("p.id"), args...).As(store.AsColumn)
 }
 
 // withMessages puts a list of messages into a result as it is, since the guest would be slow to parse it.

@@ -40,7 +40,7 @@ func storeStats(c *sdk.Call, _ struct{}) (Stats, error) {
 			(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size) AS db_size_bytes,
 			local_time(min((SELECT min(id) FROM messages WHERE chat = t.id)) >> 20) AS oldest, local_time(max(last) >> 20) AS newest,
 			(SELECT count(*) FROM problems WHERE NOT untrusted AND id NOT IN (SELECT id FROM messages)) AS undecryptable_messages
-		FROM chats t WHERE messages > 0 AND `+mayRead("+t.id")).As(store.AsRow), untrustedSenders(0))
+		FROM chats t WHERE messages > 0 AND `+mayRead("+t.id")).As(store.AsRow), untrustedSenders("true"))
 	if err != nil {
 		return Stats{}, err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,12 +70,9 @@ func markSeen(c *sdk.Call, ids []byte) error {
 	if string(ids) == "[]" {
 		return nil
 	}
-	const these = ` WHERE id IN (SELECT value FROM json_each(?))`
-	answers, err := store.Use(c).Batch(
-		store.SQL(`UPDATE messages SET unread = 0`+these, store.JSON(ids)),
-		store.SQL(`UPDATE messages SET `+startClock+these+` AND expires_in RETURNING id`, store.JSON(ids)).As(store.AsColumn),
-	)
-	if err != nil || string(answers[1]) == "[]" {
+	disappearing, err := store.RawColumn[int](store.Use(c), `UPDATE messages SET unread = 0, `+startClock+`
+		WHERE id IN (SELECT value FROM json_each(?)) RETURNING expires_in IS NOT NULL`, store.JSON(ids))
+	if err != nil || !slices.Contains(disappearing, '1') {
 		return err
 	}
 	return upkeep(c)
@@ -116,22 +114,19 @@ func getConversation(c *sdk.Call, args conversationArgs) (sdk.Raw[Conversation],
 	if err != nil {
 		return nil, err
 	}
-	chat, err := findChat(c, args.Recipient)
-	if err != nil {
-		return nil, err
+	// A chat that is named by its exact id needs no request of its own to be found.
+	answers, err := readChat(c, args, 0, first)
+	if err == nil && string(answers[2]) == "null" {
+		var chat int64
+		if chat, err = findChat(c, args.Recipient); err == nil {
+			answers, err = readChat(c, args, chat, first)
+		}
 	}
-	answers, err := readHistory(c, append(
-		pageOf(`SELECT id FROM messages WHERE chat = ? AND id >= ? ORDER BY id DESC LIMIT ? OFFSET ?`, chat, first, args.Limit, args.Offset),
-		store.SQL(`SELECT iif(?2, (SELECT count(*) FROM messages WHERE chat = ?1 AND id >= ?2), coalesce((SELECT messages FROM chats WHERE id = ?1), 0))`, chat, first).As(store.AsValue),
-		untrustedSenders(max(chat, ownerID)),
-	)...)
 	if err != nil {
 		return nil, err
 	}
 	paging := Paging{Limit: args.Limit, Offset: args.Offset}
-	if paging.Total, err = strconv.Atoi(string(answers[2])); err != nil {
-		return nil, err
-	}
+	paging.Total, _ = strconv.Atoi(string(answers[2])) // null for someone whom the store has not met
 	paging.HasMore = paging.Total-args.Limit > args.Offset
 	if paging.Notices, err = noticesOf(c, answers[3]); err != nil {
 		return nil, err
@@ -140,6 +135,17 @@ func getConversation(c *sdk.Call, args conversationArgs) (sdk.Raw[Conversation],
 		return nil, err
 	}
 	return withMessages[Conversation](answers[0], paging)
+}
+
+// readChat gives a page, its unread ids, the total and the warnings. Without a chat, it takes the recipient for an id.
+func readChat(c *sdk.Call, args conversationArgs, chat, first int64) ([][]byte, error) {
+	const it = `coalesce(nullif(?1, 0), (SELECT id FROM parties WHERE (number = ?2 OR uuid = ?2 OR group_id = ?2) AND may_read(uuid, number, group_id)))`
+	return readHistory(c, append(
+		pageOf(`SELECT id FROM messages WHERE chat = `+it+` AND id >= ?3 ORDER BY id DESC LIMIT ?4 OFFSET ?5`, chat, args.Recipient, first, args.Limit, args.Offset),
+		store.SQL(`SELECT iif(?3, (SELECT count(*) FROM messages WHERE chat = p.id AND id >= ?3), coalesce((SELECT messages FROM chats WHERE id = p.id), 0))
+			FROM parties p WHERE id = `+it, chat, args.Recipient, first).As(store.AsValue),
+		untrustedSenders(`p.id = `+it, chat, args.Recipient),
+	)...)
 }
 
 // Unread is the newest unread messages.
@@ -170,7 +176,7 @@ func newestUnread(c *sdk.Call, limit int, note string) (result sdk.Raw[Unread], 
 	answers, err := readHistory(c, append(
 		pageOf(newest+` LIMIT ?`, limit),
 		store.SQL(newest+` LIMIT 1 OFFSET ?`, limit).As(store.AsValue),
-		untrustedSenders(0),
+		untrustedSenders("true"),
 	)...)
 	if err != nil {
 		return nil, nil, err

@@ -20,6 +20,8 @@ type Invocation struct {
 	Text bool `json:"text,omitempty"`
 	// Stream says that the caller takes output of any size through OpWrite.
 	Stream bool `json:"stream,omitempty"`
+	// Receiving names the skill's services whose events this very process is receiving.
+	Receiving []string `json:"receiving,omitempty"`
 }
 
 // Request heads a guest's request to a service.

@@ -34,7 +34,14 @@ func (db DB) Batch(statements ...Statement) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bytes.Split(reply, []byte{'\n'}), nil
+	// Cutting from the end spares a scan of the first answer, so put a large one first.
+	answers := make([][]byte, len(statements))
+	for i := len(answers) - 1; i > 0; i-- {
+		end := max(bytes.LastIndexByte(reply, '\n'), 0)
+		reply, answers[i] = reply[:end:end], bytes.TrimPrefix(reply[end:], []byte{'\n'})
+	}
+	answers[0] = reply
+	return answers, nil
 }
 
 // Exec runs one statement for what it changes.

@@ -3,8 +3,10 @@ package store
 import (
 	"encoding/json"
 	"strconv"
-	"sync"
+	"strings"
 	"time"
+
+	"github.com/skillhost/skillhost/sdk/internal/memo"
 )
 
 // Operations of abi.StoreService, each with its request and reply.
@@ -35,9 +37,9 @@ const (
 // and nil are bound as they are, a time.Time as Unix milliseconds, and any
 // other value as its JSON text, which json_each can read.
 type Statement struct {
-	SQL   string
-	Args  []any
-	Shape Shape
+	SQL   string `json:"sql"`
+	Args  []any  `json:"args"`
+	Shape Shape  `json:"shape"`
 }
 
 // JSON is an argument that is already a JSON object or list. The guest does not scan it.
@@ -68,12 +70,12 @@ func (s Statement) As(shape Shape) Statement {
 
 // encode writes [{"sql", "shape", "args"}] by hand, since json.Marshal would scan JSON arguments.
 func encode(statements []Statement) ([]byte, error) {
-	body := append(make([]byte, 0, 4096), '[')
+	body := append(make([]byte, 0, 6<<10), '[')
 	for i, s := range statements {
 		if i > 0 {
 			body = append(body, ',')
 		}
-		sql, err := quoted(s.SQL)
+		sql, err := quotedSQL.Get(s.SQL, quote)
 		if err != nil {
 			return nil, err
 		}
@@ -92,25 +94,9 @@ func encode(statements []Statement) ([]byte, error) {
 	return append(body, ']'), nil
 }
 
-// quotedSQL remembers statements as JSON, since encoding a long one costs more in Wasm than running it.
-var quotedSQL = struct {
-	sync.Mutex
-	byText map[string][]byte
-}{byText: map[string][]byte{}}
+var quotedSQL memo.Table[string, []byte]
 
-func quoted(sql string) (encoded []byte, err error) {
-	const most = 128
-	quotedSQL.Lock()
-	defer quotedSQL.Unlock()
-	if encoded = quotedSQL.byText[sql]; encoded == nil {
-		if len(quotedSQL.byText) == most {
-			clear(quotedSQL.byText)
-		}
-		encoded, err = json.Marshal(sql)
-		quotedSQL.byText[sql] = encoded
-	}
-	return encoded, err
-}
+func quote(sql string) ([]byte, error) { return json.Marshal(sql) }
 
 func appendArg(body []byte, arg any) ([]byte, error) {
 	switch value := arg.(type) {
@@ -121,8 +107,19 @@ func appendArg(body []byte, arg any) ([]byte, error) {
 		return append(body, value...), nil
 	case time.Time:
 		return strconv.AppendInt(body, value.UnixMilli(), 10), nil
-	default:
-		encoded, err := json.Marshal(arg)
-		return append(body, encoded...), err
+	case int:
+		return strconv.AppendInt(body, int64(value), 10), nil
+	case int64:
+		return strconv.AppendInt(body, value, 10), nil
+	case nil:
+		return append(body, "null"...), nil
+	case string:
+		if !strings.ContainsFunc(value, needsEncoding) {
+			return append(append(append(body, '"'), value...), '"'), nil
+		}
 	}
+	encoded, err := json.Marshal(arg)
+	return append(body, encoded...), err
 }
+
+func needsEncoding(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
