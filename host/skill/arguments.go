@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/skillhost/skillhost/internal/when"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -55,6 +57,11 @@ func (s *Skill) arguments(cmd *abi.Command, given json.RawMessage) (*arguments, 
 		return nil, err
 	}
 	if args.encoded, err = json.Marshal(args.values); err != nil {
+		return nil, err
+	}
+	// To a schema 1.0 is an integer, and some clients write every number so. To a guest's decoder it is not.
+	err = (*jsontext.Value)(&args.encoded).Format(jsontext.CanonicalizeRawFloats(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err != nil {
 		return nil, err
 	}
 	return args, schema.check(args.encoded, "argument")

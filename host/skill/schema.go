@@ -69,6 +69,9 @@ func (s *Schema) check(data []byte, noun string) error {
 	// The library names each schema on the way down; the last one is the place.
 	steps := strings.Split(err.Error(), "validating ")
 	place, cause, _ := strings.Cut(steps[len(steps)-1], ": ")
+	if strings.HasPrefix(cause, "minimum: ") || strings.HasPrefix(cause, "maximum: ") {
+		cause = strings.NewReplacer("/1 ", " ", ".000000", "").Replace(cause[len("minimum: "):]) // it writes 0 as 0/1
+	}
 	place = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties", ".*").Replace(place)
 	place = strings.TrimPrefix(place, ".")
 	return keyError{fmt.Errorf("the %s %q is not valid (%s)", noun, place, cause), strings.Split(strings.ReplaceAll(place, "[]", ""), ".")}
