@@ -219,3 +219,13 @@ func TestNoOtherBuiltInSkillHasTheGrant(t *testing.T) {
 		t.Errorf("granted to %v", holders)
 	}
 }
+
+func TestASyncStartsTheClockOfWhatWasReadInDesktop(t *testing.T) {
+	i := newImporter(t)
+	sent := i.daemon.Receive(people.Message{From: people.Alice, Text: "fleeting", Timestamp: lastMonth, ExpiresIn: 3600})
+	i.tool("receive_messages").Expect(0, "fleeting")
+	desktopdb.Must(t, i.profile.Add(standin.Message{Chat: "Alice", From: people.Alice.UUID, SentAt: sent, Body: "fleeting"}),
+		i.profile.Exec(fmt.Sprintf(`UPDATE messages SET expireTimer = 7200, expirationStartTimestamp = %d`, time.Now().Add(-90*time.Minute).UnixMilli())))
+	i.want("sync_desktop", 0, 1)
+	i.wantBodies("Alice") // the stored copy has the shorter timer, so that the test need not wait
+}

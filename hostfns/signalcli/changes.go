@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -106,11 +107,14 @@ func planned[T api.Change](action string, describe func(*plan, T)) change {
 // maxEmoji is above the longest emoji sequence, which has ten code points.
 const maxEmoji = 16
 
+// isWriting is true of what no emoji holds. Unicode counts the emoji ℹ as a letter.
+func isWriting(r rune) bool { return unicode.IsSpace(r) || unicode.IsLetter(r) && r != 'ℹ' }
+
 func planReaction(p *plan, r api.Reaction) {
 	p.Routine = true
 	emoji := strings.TrimSpace(r.Emoji)
 	length := utf8.RuneCountInString(emoji)
-	p.need(length < len(emoji) && length <= maxEmoji, "a reaction must be one emoji, such as 👍")
+	p.need(length < len(emoji) && length <= maxEmoji && !strings.ContainsFunc(emoji, isWriting), "a reaction must be one emoji, such as 👍")
 	p.chat(r.To)
 	p.targetMessage(r.Target)
 	p.text("emoji", "Emoji", emoji)

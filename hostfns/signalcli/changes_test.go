@@ -110,6 +110,7 @@ func TestBadValuesAreNamedBeforeAnythingIsSent(t *testing.T) {
 		"milliseconds":     api.Delete{To: "Alice", Timestamp: 1790000001},
 		"future":           api.Delete{To: "Alice", Timestamp: time.Now().Add(time.Hour).UnixMilli()},
 		"one emoji":        api.Reaction{To: "Alice", Emoji: "like"},
+		"such as 👍":        api.Reaction{To: "Alice", Emoji: "👍 great"},
 		"not a group":      api.LeaveGroup{Group: "Alice"},
 		"needs a person":   api.Receipt{To: "Hiking", Timestamps: []int64{someTime}},
 		"2 to 10":          api.Poll{To: "Hiking", Question: "?", Options: []string{"a"}},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/skillhost/skillhost/sdk"
+	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/signalcli"
 	"github.com/skillhost/skillhost/sdk/store"
 )
@@ -44,6 +45,27 @@ func (t Target) ref() signalcli.Ref { return signalcli.Ref{Author: t.Author, Tim
 // OwnMessage names one of the owner's messages.
 type OwnMessage struct {
 	Timestamp int64 `json:"target_timestamp" arg:"required,positional" help:"the message's timestamp_ms"`
+}
+
+// checkOwn fails if the store shows that a timestamp is not that of the owner's message in this chat.
+// Signal would report success, while the message stayed as it is on everyone's phone.
+func checkOwn(c *sdk.Call, chat address, timestamp int64) error {
+	found, err := store.Row[struct {
+		Own, Here bool
+		Chat      string
+	}](store.Use(c), `
+		SELECT m.author = 1 AS "Own:bool", (p.uuid = ?2 OR p.number = ?3 OR p.group_id = ?4 OR p.id = ?5) IS true AS "Here:bool", p.label AS Chat
+		FROM messages m CROSS JOIN parties p ON p.id = m.chat
+		WHERE (m.id BETWEEN ?1 << 20 AND (?1 << 20 | 1048575) OR m.id = (SELECT message FROM revisions WHERE id = ?1 << 20 | 1))
+		AND `+mayRead("+m.chat")+` ORDER BY m.author`, timestamp, chat.UUID, chat.Number, chat.Group, chat.Own)
+	switch {
+	case err != nil || found == nil || found.Own && found.Here:
+		return err
+	case found.Own:
+		return abi.Errorf(abi.Usage, "your message %d is in the chat with %s, not in this one", timestamp, found.Chat).WithHint("name that chat")
+	default:
+		return abi.Errorf(abi.Usage, "message %d is someone else's", timestamp).WithHint("get_conversation shows the timestamp_ms of your own")
+	}
 }
 
 // act makes a change in a chat and stores its echo.

@@ -110,6 +110,11 @@ type Outcome struct {
 
 // perform makes a change in one chat and stores its echo, now or once the owner has approved it.
 func perform(c *sdk.Call, to abi.Recipient, change signalcli.Change, e echo) (signalcli.Sent, error) {
+	if own := cmp.Or(e.Edits, valueOf(e.Delete).Timestamp, valueOf(e.ClosePoll).Timestamp); own != 0 {
+		if err := checkOwn(c, addressOf(to), own); err != nil {
+			return signalcli.Sent{}, err
+		}
+	}
 	tag, err := json.Marshal(e)
 	if err != nil {
 		return signalcli.Sent{}, err

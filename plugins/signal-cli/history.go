@@ -90,12 +90,13 @@ type storedParty struct {
 	ID int64 `json:"id"`
 	// Closed says that the owner's chats list lacks their chat.
 	Closed bool `json:"closed"`
+	Group  bool `json:"group"`
 }
 
 // findParty looks up a person or group as it was typed.
 func findParty(c *sdk.Call, typed string) (storedParty, error) {
 	db := store.Use(c)
-	const parties = `SELECT id, NOT may_read(uuid, number, group_id) AS "closed:bool" FROM parties WHERE `
+	const parties = `SELECT id, NOT may_read(uuid, number, group_id) AS "closed:bool", group_id IS NOT NULL AS "group:bool" FROM parties WHERE `
 	byID := func(a address) (storedParty, error) {
 		found, err := store.Row[storedParty](db, parties+`uuid = lower(?) OR number = ? OR group_id = ? OR id = ? ORDER BY uuid IS NULL`, a.UUID, a.Number, a.Group, a.Own)
 		return valueOf(found), err

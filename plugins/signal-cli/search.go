@@ -66,6 +66,9 @@ func searchMessages(c *sdk.Call, args searchArgs) (sdk.Raw[Matches], error) {
 	var sender int64
 	if args.Sender != "" {
 		found, err := findParty(c, args.Sender)
+		if found.Group {
+			return nil, abi.Errorf(abi.Usage, "%q is a group, and sender takes a person", args.Sender).WithHint("leave it out; each match names its group")
+		}
 		if sender = found.ID; err != nil || sender == 0 {
 			return sdk.Raw[Matches]("[]"), err
 		}

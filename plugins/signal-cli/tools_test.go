@@ -23,7 +23,7 @@ type use struct {
 
 var expand = strings.NewReplacer(
 	"$ME", me.Number, "$ALICE", alice.Number, "$BOB", bob.Number, "$CAROL", carol.UUID, "$SAM", standin.SamRivera.Number,
-	"$HIKING", hiking.ID, "$PACK", standin.StickerPackID, "$T1", "1790000001000", "$T2", "1790000002000", "$T3", "1790000003000",
+	"$HIKING", hiking.ID, "$PACK", standin.StickerPackID, "$T1", "1790000001000", "$T2", "1790000002000", "$T3", "1790000003000", "$T9", "1790000009000",
 	"$FILE", "data:application/pdf;filename=report.pdf;base64,cGRm", "$PICTURE", "data:image/png;filename=me.png;base64,cG5n",
 ).Replace
 
@@ -74,11 +74,11 @@ var uses = []use{
 	{"create_poll|Hiking|Where?|Hill|Lake", `sendPollCreate {"groupId":"$HIKING","question":"Where?","option":["Hill","Lake"],"noMulti":true}`, `{"status":"poll created","timestamp":`, ""},
 	{"vote_poll|Hiking|Bob|1790000004000|0", `sendPollVote {"groupId":"$HIKING","pollAuthor":"$BOB","pollTimestamp":1790000004000,"option":[0],"voteCount":1}`, `{"status":"vote sent"}`, ""},
 	{"vote_poll|Hiking|Bob|1790000004000|1", `sendPollVote {"groupId":"$HIKING","pollAuthor":"$BOB","pollTimestamp":1790000004000,"option":[1],"voteCount":2}`, `{"status":"vote sent"}`, ""},
-	{"terminate_poll|Hiking|me|$T3", `sendPollTerminate {"groupId":"$HIKING","pollTimestamp":$T3}`, `{"status":"poll terminated"}`, ""},
+	{"terminate_poll|Hiking|me|$T9", `sendPollTerminate {"groupId":"$HIKING","pollTimestamp":$T9}`, `{"status":"poll terminated"}`, ""},
 	{"admin_delete_message|Hiking|Bob|$T2", `sendAdminDelete {"groupId":"$HIKING","targetAuthor":"$BOB","targetTimestamp":$T2}`, `{"status":"message deleted by admin"}`, ""},
 	{"get_conversation|Hiking", "", `"deleted":true`, "When? [poll: Sat 0, Sun 1]"},
 	{"delete_message|Bob|$T3", `remoteDelete {"recipient":["$BOB"],"targetTimestamp":$T3}`, `{"status":"deleted"}`, ""},
-	{"delete_group_message|Hiking|$T3", `remoteDelete {"groupId":"$HIKING","targetTimestamp":$T3}`, `{"status":"deleted"}`, ""},
+	{"delete_group_message|Hiking|$T9", `remoteDelete {"groupId":"$HIKING","targetTimestamp":$T9}`, `{"status":"deleted"}`, ""},
 	{"search_messages|Nearly", "", `[]`, "No messages."},
 	{"set_expiration_timer|Alice|3600", `updateContact {"recipient":"$ALICE","expiration":3600}`, `{"status":"expiration timer set","seconds":3600}`, ""},
 	{"set_expiration_timer|--group-id=Hiking|--expiration-seconds=0", `updateGroup {"groupId":"$HIKING","expiration":0}`, `"seconds":0`, ""},
@@ -164,7 +164,7 @@ func TestEveryTool(t *testing.T) {
 		}
 	}
 	for _, command := range manifest(t).Commands {
-		if !strings.HasSuffix(command.Name, "_desktop") && !slices.ContainsFunc(uses, func(u use) bool { return u.tool() == command.Name }) {
+		if !strings.HasSuffix(command.Name, "_desktop") && !command.CommandLineOnly && !slices.ContainsFunc(uses, func(u use) bool { return u.tool() == command.Name }) {
 			t.Errorf("%s has no test", command.Name)
 		}
 	}
