@@ -3,6 +3,7 @@ package hostfns
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -51,13 +52,22 @@ func (v verbose) Deliver(context.Context, *Call, *gate.Intent) ([]byte, error) {
 func TestALargeReplyIsLeftOutOfTheResult(t *testing.T) {
 	limittest.Check(t, "kept 0 bytes", 1<<20, func(n int) error {
 		b := newBench(t)
+		b.manifest.Handlers = []abi.Handler{{Event: abi.EventResult, Effect: abi.Read}}
 		b.opts.NewService = func(Env, kinds.Settings) (Service, error) { return verbose{size: n}, nil }
 		id := abi.AsError(b.ask("one", abi.Send, "chat", "send", nil)).Intent
 		if _, err := b.Approve(t.Context(), id, "cli"); err != nil {
 			return err
 		}
-		sent, err := b.Intent(t.Context(), id)
-		if err == nil && len(sent.Result) != n {
+		events, err := b.Spool()
+		if err != nil {
+			return err
+		}
+		told, _, err := events.Take(t.Context(), "one", abi.EventResult, 1, nil)
+		if len(told) != 1 {
+			t.Fatalf("%d results, %v", len(told), err)
+		}
+		var sent abi.Intent
+		if err = json.Unmarshal(told[0].Data, &sent); err == nil && len(sent.Result) != n {
 			err = fmt.Errorf("kept %d bytes", len(sent.Result))
 		}
 		return err

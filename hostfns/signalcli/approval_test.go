@@ -40,7 +40,7 @@ func (o *listedOutbox) Approve(_ context.Context, id, _ string) (*gate.Intent, e
 
 func withOutbox(t *testing.T) (*fixture, *listedOutbox) {
 	f, outbox := newFixture(t, standin.Options{}), new(listedOutbox)
-	f.env.Outbox = outbox
+	f.env.Outbox, f.phoneApproval = outbox, true
 	return f, outbox
 }
 
