@@ -23,6 +23,7 @@ var mayImport = map[string][]string{
 	"sdk/abi":           {},
 	"internal":          {"policy/kinds", "sdk/abi"},
 	"internal/standin":  {"internal"},
+	"internal/release":  {".", "internal", "host", "policy", "sdk"}, // writes the manual from the commands
 	"internal/testhost": {"internal", "host/control", "hostfns", "policy", "sdk"},
 	"policy":            {"internal", "sdk/abi"},
 	"hostfns":           {".", "internal", "policy", "sdk"},

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/setup/repos"
 	"github.com/skillhost/skillhost/host/skill"
-	"github.com/skillhost/skillhost/policy"
 )
 
 // tryAgent has slack-draft's agent, if it was found, answer a made-up message.
-// Only that shows whether it is logged in and keeps to the contract.
-func tryAgent(ctx context.Context, host *skill.Host, caller policy.Caller, rows []Row) {
+// Only that shows whether it is logged in and keeps to the contract. If a daemon
+// runs, it starts the agent, so the trial has the environment that drafts have.
+func tryAgent(ctx context.Context, app *shell.App, host *skill.Host, rows []Row) {
 	drafter, err := host.Skill(repos.Skill)
 	if err != nil {
 		return // it is turned off, or has its own row
@@ -24,7 +25,7 @@ func tryAgent(ctx context.Context, host *skill.Host, caller policy.Caller, rows 
 	if i < 0 {
 		return
 	}
-	if err := host.Invoke(ctx, skill.Request{Skill: repos.Skill, Command: "agent test", Caller: caller}).Err(); err != nil {
+	if err := app.Invoke(ctx, skill.Request{Skill: repos.Skill, Command: "agent test"}).Err(); err != nil {
 		rows[i] = failed(chosen.Agent, err, fmt.Sprintf(
 			`log in to the agent, or correct [services.%s] in skills.toml; "host run slack-draft agent test" tries it again`, chosen.Agent))
 	} else {

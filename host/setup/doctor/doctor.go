@@ -14,7 +14,6 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/display"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -55,11 +54,11 @@ func failed(check string, err error, fix string) Row {
 	return Row{Check: check, Status: Fail, Finding: failure.Message, Fix: fix}
 }
 
-// Run makes every check. It reads every store and the whole audit log, and runs the agent, which can take a while.
-func Run(ctx context.Context, host *skill.Host, caller policy.Caller) []Row {
+// run makes every check. It reads every store and the whole audit log, and runs the agent, which can take a while.
+func run(ctx context.Context, app *shell.App, host *skill.Host) []Row {
 	checks := []func(context.Context, *skill.Host) []Row{config, Services, repositories, stores, auditChain, fileModes, sandbox, daemon}
 	rows := slices.Concat(together(checks, func(check func(context.Context, *skill.Host) []Row) []Row { return check(ctx, host) })...)
-	tryAgent(ctx, host, caller, rows)
+	tryAgent(ctx, app, host, rows)
 	return rows
 }
 
@@ -87,7 +86,7 @@ func Command(app *shell.App) *cobra.Command {
 		if host, err := app.Host(); err != nil {
 			rows = []Row{failed("config", err, fixConfig)}
 		} else {
-			rows = Run(cmd.Context(), host, app.Caller())
+			rows = run(cmd.Context(), app, host)
 		}
 		if !*asJSON {
 			app.Printf("%s", layout(rows))

@@ -72,7 +72,7 @@ func stores(ctx context.Context, host *skill.Host) (rows []Row) {
 	if err != nil {
 		return []Row{failed("store", err, "make sure that "+host.Home.Data+" can be written and its disk has room")}
 	}
-	rows = []Row{passed("store", "every database is whole: %d, of %.1f MiB in all", count, float64(size)/(1<<20))}
+	rows = []Row{passed("store", "no damage; databases: %d, %.1f MiB in all", count, float64(size)/(1<<20))}
 	for _, intent := range pending {
 		if intent.State == abi.StateUnknown {
 			rows = append(rows, Row{

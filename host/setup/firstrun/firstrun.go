@@ -118,7 +118,7 @@ func run(ctx context.Context, app *shell.App, c choices, dryRun bool) error {
 		return err
 	}
 	found := look(ctx, host, planned.Config)
-	app.Printf("%s\n\n", found.table)
+	app.Printf("%s\n", found.table)
 
 	_, err = os.Stat(host.ConfigFile())
 	if err := write(app, host, append(chosen, found.settings...), errors.Is(err, fs.ErrNotExist), dryRun); err != nil {

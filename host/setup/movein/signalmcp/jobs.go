@@ -49,7 +49,9 @@ func (m *importer) importJobs(ctx context.Context) error {
 			parked++
 		}
 	}
-	if parked > 0 {
+	if parked > 0 && m.DryRun {
+		m.Carry("scheduled messages, parked for your approval: %d, less those that were imported before", parked)
+	} else if parked > 0 {
 		m.Carry("scheduled messages, parked for your approval: %d", parked)
 		m.Next = append(m.Next, `Once the old service is stopped, approve the scheduled messages: "host pending" lists them.`)
 	}
