@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/control"
 	"github.com/skillhost/skillhost/host/web/signin"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/home"
@@ -30,7 +31,7 @@ func dashboardCommand(app *shell.App, name string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		origin, err := dashboardOrigin(presence.Read(dirs))
+		origin, err := dashboardOrigin(dirs)
 		if err != nil {
 			return err
 		}
@@ -51,8 +52,12 @@ func dashboardCommand(app *shell.App, name string) *cobra.Command {
 	return cmd
 }
 
-func dashboardOrigin(report presence.Report) (string, error) {
+func dashboardOrigin(dirs home.Dirs) (string, error) {
+	// Until a starting daemon answers, the report may be the last one's, with a port that is now another program's.
+	answers, report := control.Answers(dirs), presence.Read(dirs)
 	switch door := report.Doors["dashboard"]; {
+	case report.Running && !answers:
+		return "", abi.Errorf(abi.Unreachable, "the daemon does not answer yet").WithHint("run this again in a moment")
 	case !report.Running:
 		return "", abi.Errorf(abi.Unreachable, "the daemon serves the dashboard, and it is not running").WithHint(`run "host start", then this again`)
 	case door.Problem != "":

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/host/setup/slacklogin"
+	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
@@ -220,6 +221,15 @@ func TestPageSaysWhenTheDaemonIsGone(t *testing.T) {
 	s.daemon.Stop()
 	b.sees("The daemon does not answer")
 	s.Run("dashboard").Expect(5, "host start")
+}
+
+func TestNoLinkLeadsToTheLastDaemonsPort(t *testing.T) {
+	s := emptySite(t, "")
+	s.daemon.Stop()
+	starting, err := presence.Claim(s.Dirs())
+	check(t, err)
+	defer starting.Close()
+	s.Run("dashboard", "--print").Expect(5, "does not answer yet")
 }
 
 func TestCommandSaysWhyThereIsNoDashboard(t *testing.T) {
