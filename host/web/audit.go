@@ -70,6 +70,13 @@ func (d *dashboard) auditPage(v *visit) (any, error) {
 	return view, err
 }
 
+// loadAuditSummaries spares the first page that counts records from reading a file for each segment.
+func (d *dashboard) loadAuditSummaries() {
+	if log, err := d.host.Gateway.Audit(); err == nil {
+		_, _ = log.Counts(audit.Filter{}) // the page reports a failure
+	}
+}
+
 func (d *dashboard) verifyAgain(url.Values) (string, error) {
 	log, err := d.host.Gateway.Audit()
 	if err == nil {

@@ -71,6 +71,7 @@ func (d *dashboard) signIn(w http.ResponseWriter, r *http.Request) {
 	}
 	session := d.sessions.Begin(d.ctx, w)
 	context.AfterFunc(session.Context, func() { d.notices.Delete(session) })
+	go d.loadAuditSummaries()
 	http.Redirect(w, r, session.Base+"approvals", http.StatusSeeOther)
 }
 

@@ -16,18 +16,22 @@ type Count struct {
 
 // Counts returns the selected records' groups, the largest first.
 func (l *Log) Counts(f Filter) ([]Count, error) {
-	totals := map[Group]Count{}
+	var totals []Count
+	index := map[Group]int{}
 	err := l.eachGroup(f, func(g *groupSummary) {
-		total := totals[g.Group]
-		total.Group, total.Newest = g.Group, later(total.Newest, g.Newest)
+		i, known := index[g.Group]
+		if !known {
+			i, index[g.Group] = len(totals), len(totals)
+			totals = append(totals, Count{Group: g.Group})
+		}
+		total := &totals[i]
+		total.Newest = later(total.Newest, g.Newest)
 		for _, n := range g.Counts {
 			total.Records += int(n)
 		}
-		totals[g.Group] = total
 	})
-	return slices.SortedFunc(maps.Values(totals), func(a, b Count) int {
-		return cmp.Or(b.Records-a.Records, b.Newest.Compare(a.Newest))
-	}), err
+	slices.SortFunc(totals, func(a, b Count) int { return cmp.Or(b.Records-a.Records, b.Newest.Compare(a.Newest)) })
+	return totals, err
 }
 
 // Period is the width of a Bucket.
