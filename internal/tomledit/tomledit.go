@@ -14,7 +14,8 @@ import (
 type Document struct {
 	statements []statement
 	bom        string
-	newline    string
+	// newline ends the lines that are added. The others keep their own ends, which can be part of a string.
+	newline string
 }
 
 // statement is a table header, a key with its value, or a blank or comment line.
@@ -34,13 +35,15 @@ func Parse(text string) (*Document, error) {
 	rest := strings.TrimPrefix(text, "\uFEFF")
 	d := &Document{bom: text[:len(text)-len(rest)], newline: "\n"}
 	if strings.Contains(rest, "\r\n") {
-		d.newline, rest = "\r\n", strings.ReplaceAll(rest, "\r\n", "\n")
+		d.newline = "\r\n"
 	}
 	var table toml.Key
 	var pending string
 	for line := range strings.Lines(rest) {
 		// A value can span lines; it has ended when what we have parses alone.
-		pending += strings.TrimSuffix(line, "\n") + "\n"
+		if pending += line; !strings.HasSuffix(line, "\n") {
+			pending += d.newline
+		}
 		meta, err := toml.Decode(pending, new(struct{}))
 		if err != nil {
 			continue
@@ -82,7 +85,7 @@ func comment(text string) string {
 			continue
 		}
 		if _, err := decode(text[:i]); err == nil {
-			return strings.TrimSuffix(text[len(strings.TrimRight(text[:i], " \t")):], "\n")
+			return strings.TrimRight(text[len(strings.TrimRight(text[:i], " \t")):], "\r\n")
 		}
 	}
 	return ""
@@ -94,7 +97,7 @@ func (d *Document) String() string {
 	for _, s := range d.statements {
 		out.WriteString(s.text)
 	}
-	return d.bom + strings.ReplaceAll(out.String(), "\n", d.newline)
+	return d.bom + out.String()
 }
 
 // Has reports whether the file has a key or table.
@@ -125,12 +128,12 @@ func (d *Document) Set(value any, path ...string) error {
 	}
 	if after < 0 && len(table) > 0 {
 		if n := len(d.statements); n > 0 && strings.TrimSpace(d.statements[n-1].text) != "" {
-			d.statements = append(d.statements, statement{text: "\n"})
+			d.statements = append(d.statements, statement{text: d.newline})
 		}
-		d.statements = append(d.statements, statement{text: fmt.Sprintf("[%s]\n", toml.Key(table)), path: table, header: true})
+		d.statements = append(d.statements, statement{text: fmt.Sprintf("[%s]%s", toml.Key(table), d.newline), path: table, header: true})
 		after = len(d.statements) - 1
 	}
-	text := fmt.Sprintf("%s = %s\n", toml.Key(path[depth:]), inline(plain))
+	text := fmt.Sprintf("%s = %s%s", toml.Key(path[depth:]), inline(plain), d.newline)
 	d.statements = slices.Insert(d.statements, after+1, statement{text: text, path: path, depth: depth})
 	return nil
 }
@@ -161,12 +164,12 @@ func (d *Document) Delete(path ...string) {
 	var kept []statement
 	deleted := false
 	for _, s := range d.statements {
-		blankAgain := deleted && s.text == "\n" && (len(kept) == 0 || kept[len(kept)-1].text == "\n")
+		blankAgain := deleted && s.text == d.newline && (len(kept) == 0 || kept[len(kept)-1].text == d.newline)
 		if deleted = within(s.path, path); !deleted && !blankAgain {
 			kept = append(kept, s)
 		}
 	}
-	if n := len(kept); deleted && n > 0 && kept[n-1].text == "\n" {
+	if n := len(kept); deleted && n > 0 && kept[n-1].text == d.newline {
 		kept = kept[:n-1]
 	}
 	d.statements = kept
@@ -182,7 +185,7 @@ func (d *Document) rewrite(i int, path []string, value any) {
 	s := &d.statements[i]
 	start := assignment(s.text)
 	old, _ := decode("value =" + s.text[start:]) // it has parsed before
-	s.text = s.text[:start] + " " + inline(replaced(old["value"], path[len(s.path):], value)) + comment(s.text) + "\n"
+	s.text = s.text[:start] + " " + inline(replaced(old["value"], path[len(s.path):], value)) + comment(s.text) + d.newline
 }
 
 func within(path, table []string) bool {
