@@ -53,6 +53,7 @@ func (c call) progress() func(line string) {
 
 func (s *Server) callTool(c call) (sdk.Result, error) {
 	start := time.Now()
+	growStack(0)
 	var cancel context.CancelFunc
 	c.ctx, cancel = context.WithTimeout(c.ctx, s.callLimit)
 	defer cancel()
@@ -78,6 +79,16 @@ func (s *Server) callTool(c call) (sdk.Result, error) {
 		return c.client.splicer.standIn(r), nil
 	}
 	return r.result(), nil
+}
+
+// growStack makes room at once. The SDK gives each call a new goroutine, whose
+// stack would otherwise be copied several times on the way down into SQLite.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [20 << 10]byte
+	room[i] = 1
+	return room[i/2]
 }
 
 // refuse records a call that never reaches a skill.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"net/http"
+	"strconv"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -57,8 +58,16 @@ func (s *splicer) Write(data []byte) (int, error) {
 		message = append(p.reply.appendStructured(append(message, parts[1]...)), parts[2]...)
 		*buffer = message
 	}
+	// A whole answer with its length reaches the client now, and not once the SDK has ended the session.
+	whole := s.Header().Get("Content-Type") == "application/json"
+	if whole {
+		s.Header().Set("Content-Length", strconv.Itoa(len(message)))
+	}
 	if _, err := s.ResponseWriter.Write(message); err != nil {
 		return 0, err
+	}
+	if whole {
+		return len(data), http.NewResponseController(s.ResponseWriter).Flush()
 	}
 	return len(data), nil
 }

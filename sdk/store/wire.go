@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -114,12 +115,23 @@ func appendArg(body []byte, arg any) ([]byte, error) {
 	case nil:
 		return append(body, "null"...), nil
 	case string:
-		if !strings.ContainsFunc(value, needsEncoding) {
+		if isPlain(value) {
 			return append(append(append(body, '"'), value...), '"'), nil
+		}
+	case *string:
+		if value == nil {
+			return append(body, "null"...), nil
+		}
+	case []string:
+		if len(value) > 0 && !slices.ContainsFunc(value, func(s string) bool { return !isPlain(s) }) {
+			return append(append(append(body, `["`...), strings.Join(value, `","`)...), `"]`...), nil
 		}
 	}
 	encoded, err := json.Marshal(arg)
 	return append(body, encoded...), err
 }
 
-func needsEncoding(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
+// isPlain reports whether quotes alone make text a JSON string.
+func isPlain(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
+}
