@@ -104,3 +104,9 @@ func TestDeletingNotesLeavesOtherSentMessages(t *testing.T) {
 	equal(t, "deleted", result[Erased](r, "delete_local_messages", me.Number, "--yes").Deleted, 2)
 	equal(t, "Bob by number and UUID", bodies(r.chat(bob.Number))+" "+bodies(r.chat(bob.UUID)), "from Bob|to Bob from Bob|to Bob")
 }
+
+func TestAPipedWindowsFileIsSentWithPlainLineBreaks(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.Pipe("one\r\ntwo\r\n", "run", "signal-cli", "send_message", "Alice", "--yes").Expect(0)
+	equal(t, "text", r.signal.Deliveries()[0].Text, "one\ntwo")
+}

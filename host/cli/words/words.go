@@ -197,8 +197,8 @@ func (p *parser) fromStdin(param abi.Param, stdin io.Reader) error {
 		return fmt.Errorf("standard input is over the limit of %d MiB", skill.MaxArgumentBytes>>20)
 	}
 	delete(p.values, param.Name)
-	// The last line break belongs to the file, not to the text.
-	if text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")); len(text) == 0 {
+	// The kind of line break, and the last one, belong to the file and not to the text.
+	if text = bytes.TrimSuffix(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\n")); len(text) == 0 {
 		return nil
 	}
 	return p.set(param, string(text))
