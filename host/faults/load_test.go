@@ -79,9 +79,10 @@ func (w *world) typeCommand(random *rand.Rand) {
 func (w *world) sendTyped() int {
 	text := w.newText("typed", approved)
 	code, _ := w.try("run", "signal-cli", "send_message", "Alice", text, "--yes")
-	if code == exitDone {
+	switch code {
+	case exitDone:
 		w.mark(text, confirmed)
-	} else if code == exitRefused {
+	case exitRefused:
 		w.mark(text, barred)
 	}
 	return code

@@ -27,7 +27,7 @@ var Root = sync.OnceValue(func() string {
 
 var buildHost = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(Root(), ".cache", "test", "host")
-	if err := goTool("run", "./internal/build", path); err != nil {
+	if err := goTool(nil, "run", "./internal/build", path); err != nil {
 		return "", err
 	}
 	// "go build" touches an up-to-date binary, and a daemon takes a new time for
@@ -94,7 +94,7 @@ func Build(t testing.TB, dir string) Module {
 		if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
 			return Module{}, err
 		}
-		if err := goTool("run", dir, "-o", fresh); err != nil {
+		if err := goTool(nil, "run", dir, "-o", fresh); err != nil {
 			return Module{}, err
 		}
 		data, err := os.ReadFile(fresh)
@@ -117,9 +117,9 @@ func (m Module) Block(name string) string {
 
 func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-func goTool(args ...string) error {
+func goTool(env []string, args ...string) error {
 	command := exec.Command("go", args...)
-	command.Dir = Root()
+	command.Dir, command.Env = Root(), append(os.Environ(), env...)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
 	}

@@ -15,7 +15,7 @@ var raceFlags = strings.Fields(os.Getenv("SKILLHOST_TEST_RACE"))
 // buildRaceHost comes after buildHost, which builds the skills that go inside.
 var buildRaceHost = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(Root(), ".cache", "test", "host-race")
-	if err := goTool(slices.Concat([]string{"build", "-ldflags=-w", "-o", path}, raceFlags, []string{"./host"})...); err != nil {
+	if err := goTool([]string{"CGO_ENABLED=1"}, slices.Concat([]string{"build", "-ldflags=-w", "-o", path}, raceFlags, []string{"./host"})...); err != nil {
 		return "", err
 	}
 	return stableCopy(path)
