@@ -123,6 +123,7 @@ func TestRestoringAnswersNoEventAgain(t *testing.T) {
 	testhost.Eventually(t, "what waited has gone out", func() bool { return len(signal.Deliveries()) == 2 && notices.Load() == 1 })
 	answer("replayed", 3)
 	daemon.Stop()
+	time.Sleep(200 * time.Millisecond) // the stand-in dates a message's arrival 120 ms ahead
 	h.Run("restore", "b.zip", "--replace").Expect(0)
 	h.Serve().AwaitConnected("signal-cli")
 	answer("new", 4)
