@@ -36,7 +36,7 @@ func dashboard(b *Bench) error {
 	if err != nil {
 		return err
 	}
-	if err := fillAudit(home.Under(ours.Dir)); err != nil {
+	if err := fillAudit(home.Under(ours.Dir), dashboardRecords); err != nil {
 		return err
 	}
 	// These compile the skills, which happens once in a home's life.
@@ -73,7 +73,7 @@ func dashboard(b *Bench) error {
 	return nil
 }
 
-func fillAudit(dirs home.Dirs) error {
+func fillAudit(dirs home.Dirs, records int) error {
 	if err := home.Make(dirs.Audit()); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func fillAudit(dirs home.Dirs) error {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(words ...string) string { return words[random.IntN(len(words))] }
-	for n := 0; n < dashboardRecords && err == nil; n++ {
+	for n := 0; n < records && err == nil; n++ {
 		record := audit.Record{
 			Caller: pick("cli", "event", "token:laptop"), Skill: pick("signal-cli", "signal-desktop", "slack-draft"),
 			Digest: strings.Repeat("a", 64), Command: "get_conversation", Service: pick("", "store", "signal-cli"),

@@ -15,6 +15,8 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+
+	"github.com/skillhost/skillhost/host/worker"
 )
 
 var scenarios = map[string]func(*Bench) error{}
@@ -40,6 +42,9 @@ func (b *Bench) Report(rows ...Row) { b.rows = append(b.rows, rows...) }
 func (b *Bench) Cleanup(f func()) { b.cleanups = append(b.cleanups, f) }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == worker.Arg {
+		worker.Main() // for scenarios that call a skill in this process
+	}
 	if err := runAll(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

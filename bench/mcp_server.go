@@ -28,12 +28,12 @@ var signalMCPFront string
 
 // mcpServer is an MCP server over HTTP, and one keep-alive client.
 type mcpServer struct {
-	bench     *Bench
-	signalURL string
-	address   string
-	command   func() *exec.Cmd
-	process   *exec.Cmd
-	reply     bytes.Buffer
+	bench   *Bench
+	signal  *signalcli.Daemon
+	address string
+	command func() *exec.Cmd
+	process *exec.Cmd
+	reply   bytes.Buffer
 }
 
 // newMCPServer starts a stand-in for signal-cli and picks a free port. The caller sets the command.
@@ -47,7 +47,7 @@ func (b *Bench) newMCPServer() (*mcpServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &mcpServer{bench: b, signalURL: signal.URL(), address: free.Addr().String()}
+	server := &mcpServer{bench: b, signal: signal, address: free.Addr().String()}
 	b.Cleanup(server.stop)
 	return server, free.Close()
 }
@@ -65,7 +65,7 @@ services.slack.enabled = false
 skills.signal-cli = { send = "allow", send_to = ["*"], send_limit = "1000/m" }
 mcp.listen = %q
 dashboard.listen = "127.0.0.1:0"
-`, server.signalURL, signalcli.Me.Number, server.address))
+`, server.signal.URL(), signalcli.Me.Number, server.address))
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (b *Bench) signalMCP(python string, messages int) (*mcpServer, error) {
 		return cmd
 	}
 	_, port, _ := net.SplitHostPort(server.address)
-	server.command = func() *exec.Cmd { return front(port, server.signalURL+"/api/v1/rpc", signalcli.Me.Number) }
+	server.command = func() *exec.Cmd { return front(port, server.signal.URL()+"/api/v1/rpc", signalcli.Me.Number) }
 	// With its watch service installed, it answers from the store and does not poll.
 	if err := home.WriteFile(filepath.Join(dir, ".config/systemd/user/signal-mcp-watch.service"), nil); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,9 +21,10 @@ const (
 	// sigVariable names a sig program to use in place of the one from npm. It needs Node 24.
 	sigVariable = "SKILLHOST_BENCH_SIG"
 	inboxRuns   = 20
-	// inboxRows makes up the same 10,000 open items for both programs.
-	inboxRows = `WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 10000),
-		made AS (SELECT i, 'C0GENERAL' AS channel, (1700000000 + i) || '.000100' AS ts, unixepoch() - 10000 + i AS at,
+	inboxItems  = 10_000
+	// inboxRows makes up the same open items for both programs.
+	inboxRows = `WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < %[1]d),
+		made AS (SELECT i, 'C0GENERAL' AS channel, (1700000000 + i) || '.000100' AS ts, unixepoch() - %[1]d + i AS at,
 			'can you review the retry change in the payments service before the release? (' || i || ')' AS text FROM n) `
 	inboxWant = "can you review the retry change"
 )
@@ -32,10 +34,7 @@ func slackInbox(b *Bench) error {
 	if err != nil {
 		return err
 	}
-	err = fillDatabase(ours.Command("run", "slack-draft", "inbox"), filepath.Join(home.Under(ours.Dir).Skill("slack-draft"), store.FileName), `
-		INSERT INTO items (channel, ts, thread_ts, user, text, summary, category, priority, rank, reasons, created, updated)
-		SELECT channel, ts, ts, 'UALEX', text, text, 'waiting_on_me', 'high', 1, '["waiting_on_user"]', at * 1000, at * 1000 FROM made`)
-	if err != nil {
+	if err := fillInbox(ours, inboxItems); err != nil {
 		return err
 	}
 	peer, peerErr := sigInbox(b)
@@ -60,6 +59,12 @@ func slackInbox(b *Bench) error {
 	return errors.Join(report("slack-draft inbox, 10,000 items, with the daemon"), peerErr)
 }
 
+func fillInbox(h *Home, items int) error {
+	return fillDatabase(h.Command("run", "slack-draft", "inbox"), filepath.Join(home.Under(h.Dir).Skill("slack-draft"), store.FileName), items, `
+		INSERT INTO items (channel, ts, thread_ts, user, text, summary, category, priority, rank, reasons, created, updated)
+		SELECT channel, ts, ts, 'UALEX', text, text, 'waiting_on_me', 'high', 1, '["waiting_on_user"]', at * 1000, at * 1000 FROM made`)
+}
+
 // sigInbox times SignalDesk's command, which reads only its database.
 func sigInbox(b *Bench) (measure.Samples, error) {
 	sig := os.Getenv(sigVariable)
@@ -75,7 +80,7 @@ func sigInbox(b *Bench) (measure.Samples, error) {
 		cmd.Dir, cmd.Env = b.Dir, []string{"HOME=" + b.Dir, "SIGNALD_DB_PATH=" + database}
 		return cmd
 	}
-	err := fillDatabase(inbox(), database, `
+	err := fillDatabase(inbox(), database, inboxItems, `
 		INSERT INTO attention_items (id, event_identity, category, priority, state, channel, thread_ts, original_ts,
 			title, summary, reasons_json, metadata_json, created_at, updated_at)
 		SELECT i, ts, 'waiting_on_me', 'high', 'new', channel, ts, ts, 'Mention', text, '["waiting_on_user"]', '{}',
@@ -87,7 +92,7 @@ func sigInbox(b *Bench) (measure.Samples, error) {
 }
 
 // fillDatabase lets a program make its own tables, and then adds the items.
-func fillDatabase(create *exec.Cmd, path, insert string) error {
+func fillDatabase(create *exec.Cmd, path string, items int, insert string) error {
 	if _, err := measure.Output(create); err != nil {
 		return err
 	}
@@ -95,5 +100,5 @@ func fillDatabase(create *exec.Cmd, path, insert string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(db.Exec(inboxRows+insert), db.Close())
+	return errors.Join(db.Exec(fmt.Sprintf(inboxRows, items)+insert), db.Close())
 }

@@ -1,0 +1,129 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillhost/skillhost/bench/measure"
+)
+
+func init() { register("commands", everyCommand) }
+
+const commandRounds = 5
+
+//go:embed commands.txt
+var commandList string
+
+// step is one line of commands.txt.
+type step struct {
+	kind  string
+	words []string
+}
+
+func steps() ([]step, error) {
+	reader := csv.NewReader(strings.NewReader(commandList))
+	reader.Comma, reader.Comment, reader.TrimLeadingSpace, reader.FieldsPerRecord = ' ', '#', true, -1
+	lines, err := reader.ReadAll()
+	list := make([]step, len(lines))
+	for i, line := range lines {
+		list[i] = step{line[0], line[1:]}
+	}
+	return list, err
+}
+
+// door is one way to run a command. Its work is nil for a command that it does not serve.
+type door struct {
+	name   string
+	daemon bool
+	limit  time.Duration
+	work   func(w *world, words []string) (func() error, error)
+}
+
+var doors = []door{
+	{"no daemon", false, 100 * time.Millisecond, (*world).commandLine},
+	{"daemon", true, 20 * time.Millisecond, (*world).commandLine},
+	{"MCP", true, 20 * time.Millisecond, (*world).toolCall},
+}
+
+// timings are by command and door.
+type timings map[string]struct {
+	limit   Figure
+	samples measure.Samples
+}
+
+// everyCommand reports each command at ten times the usual size, beside the usual size.
+func everyCommand(b *Bench) error {
+	usual, err := timeCommands(b, 1)
+	if err != nil {
+		return err
+	}
+	large, err := timeCommands(b, 10)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(large)) {
+		b.Report(Row{
+			Name: name, Ours: Took(large[name].samples.Median()), Limit: large[name].limit,
+			Peer: Took(usual[name].samples.Median()), PeerName: "a tenth of the data",
+		})
+	}
+	return nil
+}
+
+func timeCommands(b *Bench, scale int) (timings, error) {
+	list, err := steps()
+	if err != nil {
+		return nil, err
+	}
+	w, err := newWorld(b, scale)
+	if err != nil {
+		return nil, err
+	}
+	defer w.server.stop()
+	again := slices.DeleteFunc(slices.Clone(list), func(s step) bool { return s.kind == "last" || s.kind == "untimed" })
+	last := slices.DeleteFunc(list, func(s step) bool { return s.kind != "last" })
+	all := timings{}
+	for _, d := range doors {
+		if d.daemon && w.server.process == nil {
+			if err := w.server.start(mcpCases()[0]); err != nil {
+				return nil, err
+			}
+		}
+		err := timings{}.round(w, d, again) // which compiles, or starts the workers
+		for i := 0; i < commandRounds && err == nil; i++ {
+			err = all.round(w, d, again)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, all.round(w, doors[1], last)
+}
+
+// round runs each step once, and returns all that failed.
+func (all timings) round(w *world, d door, list []step) (failures error) {
+	w.round++
+	for _, s := range list {
+		name := fmt.Sprintf("`%s`, %s", strings.Join(s.words, " "), d.name)
+		work, err := d.work(w, s.words)
+		if err == nil && work != nil {
+			t := all[name]
+			var took time.Duration
+			took, err = measure.Once(work)
+			if t.samples = append(t.samples, took); s.kind == "local" {
+				t.limit = Took(d.limit)
+			}
+			all[name] = t
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return failures
+}
