@@ -17,7 +17,7 @@ import (
 const passagesKept = 12
 
 var docsFeatures = sdk.Group(
-	command(sdk.Spec{Name: docs.AddCommand, Summary: "Use a folder of Markdown and text files as context", Effect: sdk.Read, Writes: true, Long: true,
+	command(sdk.Spec{Name: docs.AddCommand, CommandLineOnly: true, Summary: "Use a folder of Markdown and text files as context", Effect: sdk.Read, Writes: true, Long: true,
 		Description: "It works only at the command line, since it opens the folder to the skill."}, (*desk).addDocs),
 	command(sdk.Spec{Name: "docs list", Summary: "List the folders of documents", Effect: sdk.Read}, (*desk).listDocs),
 	command(sdk.Spec{Name: "docs index", Summary: "Bring the index of documents up to date", Effect: sdk.Read, Writes: true, Long: true},
