@@ -35,11 +35,12 @@ const (
 	formatVersion = 1
 	manifestName  = "manifest.json"
 	configEntry   = "config/skills.toml"
-	// These name what backing up and restoring leave in a home, which no backup takes in.
-	backupPrefix = "skillhost-backup-"
-	asideMark    = ".before-restore-"
-	scratchMark  = ".scratch-"
-	stampLayout  = "2006-01-02-150405"
+	backupPrefix  = "skillhost-backup-"
+	stampLayout   = "2006-01-02-150405"
+	// These mark what backing up and restoring leave in a home, which no backup takes in.
+	archiveComment = "skillhost backup"
+	asideMark      = ".before-restore-"
+	scratchMark    = ".scratch-"
 )
 
 type manifest struct {
@@ -100,7 +101,7 @@ func (w *writer) create(target string) (err error) {
 		return err
 	}
 	w.archive = zip.NewWriter(file)
-	if err := errors.Join(w.fill(), w.archive.Close(), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(w.archive.SetComment(archiveComment), w.fill(), w.archive.Close(), file.Sync(), file.Close()); err != nil {
 		return fmt.Errorf("no backup was written: %w", err)
 	}
 	return os.Rename(file.Name(), target)
@@ -135,6 +136,8 @@ func (w *writer) addConfig() error {
 		service := strings.TrimSuffix(file, ".json")
 		switch {
 		case strings.HasSuffix(name, ".lock"):
+		case isBackup(filepath.Join(dirs.Config, name)): // or each would be twice as large as the last
+			w.omitted = append(w.omitted, name+", which is an earlier backup")
 		case folder == "secrets/" && secret.Named(dirs, service).InKeyring():
 			w.omitted = append(w.omitted, fmt.Sprintf("the login of %s, which is in the OS keyring; on another machine, log in again", service))
 		default:
@@ -142,6 +145,18 @@ func (w *writer) addConfig() error {
 		}
 	}
 	return cmp.Or(err, w.add(configEntry, w.host.ConfigFile()))
+}
+
+func isBackup(file string) bool {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return false // opening a FIFO would block
+	}
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	return archive.Comment == archiveComment
 }
 
 // addData copies each database as of one moment. It follows the way of a
@@ -240,8 +255,7 @@ func list(root string, except ...string) (names []string, err error) {
 			return fmt.Errorf("in %s: %w", root, err)
 		}
 		base := entry.Name()
-		ours := strings.HasPrefix(base, scratchMark) ||
-			!strings.Contains(name, "/") && (strings.HasPrefix(base, backupPrefix) || strings.Contains(base, asideMark))
+		ours := strings.HasPrefix(base, scratchMark) || !strings.Contains(name, "/") && strings.Contains(base, asideMark)
 		skip := ours || slices.Contains(except, filepath.Join(root, name))
 		if skip && entry.IsDir() {
 			return fs.SkipDir

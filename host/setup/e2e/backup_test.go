@@ -188,3 +188,9 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	}
 	expectSame(t, "the data", contents(t, h.Dirs().Data), before)
 }
+
+func TestABackupTakesInNoEarlierOne(t *testing.T) {
+	h := testhost.New(t, "")
+	h.Run("backup", filepath.Join(h.Home, "monday")).Expect(0)
+	h.Run("backup", filepath.Join(h.Home, "tuesday")).Expect(0, "Not in it: monday, which is an earlier backup")
+}
