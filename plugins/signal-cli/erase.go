@@ -31,14 +31,13 @@ func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err erro
 		if _, err := db.Exec(`DELETE FROM jobs WHERE NOT `+openJob+` AND `+jobs+open, arg); err != nil {
 			return err
 		}
-		// Taking one message's words out of the index costs as much as rewriting a hundred's.
-		if deleted <= max(eraseStep, total/100) {
+		if deleted <= max(eraseStep, total/store.RewriteShare) {
 			return deleteMessages(db, doomed, arg, deleted)
 		}
 		for done := int64(0); done < deleted; {
 			c.Progressf("deleting: %d of %d messages", done, deleted)
 			round := min(deleted-done, max(eraseRound, (total-done)/2))
-			if err := rewritingIndex(db, func() error { return deleteMessages(db, doomed, arg, round) }); err != nil {
+			if err := db.RewritingIndex("search", func() error { return deleteMessages(db, doomed, arg, round) }); err != nil {
 				return err
 			}
 			done += round
@@ -65,29 +64,4 @@ func deleteMessages(db store.DB, doomed string, arg any, count int64) error {
 		}
 	}
 	return nil
-}
-
-// rewritingIndex lets work only mark words as deleted, and then writes the index anew without them.
-func rewritingIndex(db store.DB, work func() error) error {
-	const command = `INSERT INTO search (search, rank) VALUES (?, ?)`
-	if _, err := db.Exec(command, "secure-delete", 0); err != nil {
-		return err
-	}
-	if err := work(); err != nil {
-		return err
-	}
-	// A negative count of pages starts a merge of the whole index. One that changes under two rows found nothing left to do.
-	changes := store.SQL(`SELECT total_changes()`).As(store.AsValue)
-	for pages := -500; ; pages = 500 {
-		answers, err := db.Batch(changes, store.SQL(command, "merge", pages), changes)
-		if err != nil {
-			return err
-		}
-		before, _ := strconv.Atoi(string(answers[0]))
-		if after, _ := strconv.Atoi(string(answers[2])); after-before < 2 {
-			break
-		}
-	}
-	_, err := db.Exec(command, "secure-delete", 1)
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -150,6 +151,34 @@ func TestDocs(t *testing.T) {
 	o.configure(fmt.Sprintf("[services.docs.folders.books]\npath = %q\ninclude = [\"new.*\"]", o.User+"/Run Books"))
 	o.run("docs", "index", "books").Expect(0, "books: 1 indexed")
 	o.run("docs", "remove", "books").Expect(2, "skills.toml")
+}
+
+// One document of many leaves the index word by word, and many leave it by a rewrite.
+func TestErasedDocsLeaveTheDisk(t *testing.T) {
+	t.Parallel()
+	o := furnish(t, "")
+	write := func(count int, word string) {
+		for i := range count {
+			o.WriteFile(fmt.Sprintf("notes/%d.md", i), fmt.Sprintf("webhook %s%d", word, i))
+		}
+	}
+	erased := func(word string) {
+		t.Helper()
+		if files := o.FilesHolding(word); slices.ContainsFunc(files, func(file string) bool { return strings.Contains(file, "store.db") }) {
+			t.Errorf("%s is still in %v", word, files)
+		}
+	}
+	write(150, "aardvark")
+	o.run("docs", "add", "notes").Expect(0, "150 indexed")
+	write(150, "blackbird")
+	write(1, "zebrafinch")
+	o.run("docs", "index").Expect(0, "150 indexed, 0 unchanged, 0 removed")
+	erased("aardvark")
+	write(1, "kingfisher")
+	o.run("docs", "index").Expect(0, "1 indexed, 149 unchanged")
+	erased("zebrafinch")
+	o.run("docs", "remove", "notes").Expect(0)
+	erased("blackbird")
 }
 
 func TestProfile(t *testing.T) {

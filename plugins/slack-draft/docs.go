@@ -56,7 +56,7 @@ func (d *desk) removeDocs(args removeDocsArgs) (folderList, error) {
 	if err := d.docs().Remove(args.ID); err != nil {
 		return folderList{}, err
 	}
-	if _, err := d.db.Exec(`DELETE FROM documents WHERE folder = ?`, strings.ToLower(args.ID)); err != nil {
+	if err := d.eraseDocuments(`folder = ?`, strings.ToLower(args.ID)); err != nil {
 		return folderList{}, err
 	}
 	return d.listDocs(struct{}{})

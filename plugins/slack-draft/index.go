@@ -19,6 +19,9 @@ const (
 	batchStatements = 300
 )
 
+// eraseStep is how many documents one statement deletes, since SQLite keeps what it frees in memory.
+const eraseStep = 20
+
 type folderReport struct {
 	ID        string      `json:"id"`
 	Indexed   int         `json:"indexed" help:"New or changed documents"`
@@ -55,7 +58,7 @@ func (d *desk) indexDocs(only string) (indexReport, error) {
 	report := indexReport{[]folderReport{}}
 	folders, err := d.docs().Folders()
 	if err == nil {
-		_, err = d.db.Exec(`DELETE FROM documents WHERE folder NOT IN (SELECT value ->> 'id' FROM json_each(?))`, folders)
+		err = d.eraseDocuments(`folder NOT IN (SELECT value ->> 'id' FROM json_each(?))`, folders)
 	}
 	if err != nil {
 		return report, err
@@ -86,16 +89,27 @@ func (d *desk) indexFolder(id string) (folderReport, error) {
 	if err != nil {
 		return report, err
 	}
-	gone := map[string]docs.File{}
+	outdated := map[string]docs.File{}
 	for _, file := range stored {
-		gone[file.Path] = file
+		outdated[file.Path] = file
+	}
+	kept := map[string]docs.File{}
+	report.Removed = len(outdated)
+	for _, file := range files {
+		if before, known := outdated[file.Path]; known {
+			if report.Removed--; before.Stamp == file.Stamp {
+				kept[file.Path] = before
+				delete(outdated, file.Path)
+			}
+		}
+	}
+	if err := d.eraseDocuments(`folder = ? AND path IN (SELECT value FROM json_each(?))`, id, slices.Collect(maps.Keys(outdated))); err != nil {
+		return report, err
 	}
 	var batch []store.Statement
 	size := 0
 	for i, file := range files {
-		before, known := gone[file.Path]
-		delete(gone, file.Path)
-		unchanged := known && before.Stamp == file.Stamp
+		before, unchanged := kept[file.Path]
 		if unchanged {
 			file = before
 		} else {
@@ -111,10 +125,36 @@ func (d *desk) indexFolder(id string) (folderReport, error) {
 			d.call.Progressf("%s: %d of %d", id, i+1, len(files))
 		}
 	}
-	report.Removed = len(gone)
-	_, err = d.db.Batch(append(batch, store.SQL(`DELETE FROM documents WHERE folder = ? AND path IN (SELECT value FROM json_each(?))`,
-		id, slices.Collect(maps.Keys(gone))))...)
+	_, err = d.db.Batch(batch...)
 	return report, err
+}
+
+// eraseDocuments deletes the documents that meet a condition: all of them, or none.
+func (d *desk) eraseDocuments(where string, args ...any) error {
+	return d.db.Transaction(func() error {
+		ids, err := store.Column[int64](d.db, `SELECT id FROM documents WHERE `+where, args...)
+		if len(ids) == 0 {
+			return err
+		}
+		erase := func() error {
+			for step := range slices.Chunk(ids, eraseStep) {
+				if _, err := d.db.Exec(`DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))`, step); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		many, err := store.Value[int](d.db, `SELECT count(*) * ? > (SELECT count(*) FROM passages)
+			FROM passages WHERE document IN (SELECT value FROM json_each(?))`, store.RewriteShare, ids)
+		switch {
+		case err != nil:
+			return err
+		case many == 0:
+			return erase()
+		default:
+			return d.db.RewritingIndex("passage_words", erase)
+		}
+	})
 }
 
 func (r *folderReport) count(file docs.File, unchanged bool) {

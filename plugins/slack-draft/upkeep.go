@@ -21,7 +21,7 @@ var upkeepFeatures = sdk.Cron("upkeep", sdk.Handling{Effect: sdk.Read, Schedule:
 	_, indexErr := d.indexDocs("")
 	if abi.Is(indexErr, abi.Refused) {
 		// The owner took the folders away, so their text goes too.
-		_, indexErr = d.db.Exec(`DELETE FROM documents`)
+		indexErr = d.eraseDocuments(`true`)
 	}
 	return errors.Join(d.forget(time.Now()), d.planOwedDigest(), indexErr)
 })
