@@ -6,7 +6,7 @@
 //		worker.Main()
 //	}
 //
-// docs/runtime.md has the reasons and the limits.
+// docs/runtime.md says how it works, and docs/design.md why.
 package worker
 
 import (
