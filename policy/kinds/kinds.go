@@ -5,6 +5,7 @@ package kinds
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -57,6 +58,12 @@ type Duration struct{ time.Duration }
 func (d *Duration) UnmarshalText(text []byte) (err error) {
 	d.Duration, err = when.Span(string(text))
 	return err
+}
+
+// IsLoopback reports whether a host name or address, without a port, is this machine's loopback.
+func IsLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host) // a name gives the zero address
+	return host == "localhost" || ip.IsLoopback()
 }
 
 func validateURL(address string) error {

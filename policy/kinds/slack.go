@@ -3,7 +3,6 @@ package kinds
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 )
@@ -24,7 +23,7 @@ func (s *Slack) Validate() error {
 	if err := validateURL(s.URL); err != nil {
 		return err
 	}
-	if u, _ := url.Parse(s.URL); u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+	if u, _ := url.Parse(s.URL); u.Scheme == "http" && !IsLoopback(u.Hostname()) {
 		return errors.New("url must start with https://, or the tokens would cross the network in the clear")
 	}
 	if owner := s.OwnerID(); owner != "" && !IsSlackUser(owner) {

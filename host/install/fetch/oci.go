@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
 	"slices"
@@ -23,6 +22,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"github.com/skillhost/skillhost/host/worker"
+	"github.com/skillhost/skillhost/policy/kinds"
 )
 
 const (
@@ -69,9 +69,7 @@ func pull(ctx context.Context, reference string) ([]byte, error) {
 }
 
 func onLoopback(registry string) bool {
-	host := (&url.URL{Host: registry}).Hostname()
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
+	return kinds.IsLoopback((&url.URL{Host: registry}).Hostname())
 }
 
 func list(ctx context.Context, from content.Fetcher, at oci.Descriptor) (found listing, err error) {

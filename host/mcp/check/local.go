@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"net/url"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -40,7 +40,7 @@ func loopback(address string) error {
 	if err != nil {
 		return err
 	}
-	if ip, _ := netip.ParseAddr(parsed.Hostname()); !ip.IsLoopback() && !strings.EqualFold(parsed.Hostname(), "localhost") {
+	if !kinds.IsLoopback(strings.ToLower(parsed.Hostname())) {
 		return fmt.Errorf("%s can be reached from other machines; use 127.0.0.1, and a tunnel for remote clients", parsed.Host)
 	}
 	return nil

@@ -49,14 +49,6 @@ func (s *Server) Edit(m Message, text string) {
 	s.announceChange(c, before, *stored)
 }
 
-// Delete removes a message.
-func (s *Server) Delete(m Message) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c := s.mustChannel(m.Channel)
-	s.remove(c, c.find(m.TS))
-}
-
 // Redeliver sends m's events again, marked as that retry attempt.
 func (s *Server) Redeliver(m Message, attempt int) {
 	s.mu.Lock()

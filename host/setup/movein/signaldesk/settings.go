@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillhost/skillhost/host/setup/settings"
+	"github.com/skillhost/skillhost/policy/kinds"
 )
 
 // schema is as much of the skill's config schema as the translation needs.
@@ -106,7 +107,7 @@ func (t *translation) dashboard(old *config) {
 	if !on(d.Enabled) {
 		t.list.Add(false, "dashboard", "enabled")
 	}
-	if d.Host != "" && d.Host != "localhost" && !net.ParseIP(d.Host).IsLoopback() {
+	if d.Host != "" && !kinds.IsLoopback(d.Host) {
 		t.Leave("dashboard.host: the dashboard approves sends, so it stays on 127.0.0.1")
 	}
 	if d.Port != 0 && d.Port != 31337 {
