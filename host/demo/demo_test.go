@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -75,10 +77,9 @@ func TestDemoToursAndStaysUp(t *testing.T) {
 	}
 }
 
-func TestDemoExitsWhenAsked(t *testing.T) {
-	host := testhost.New(t, "")
-	host.Env = []string{"SKILLHOST_BROWSER=" + os.Getenv("SKILLHOST_BROWSER")}
-	host.Run("demo", "--exit").Expect(0, "audit verify")
+func TestTheScriptBuildsAndRunsTheDemo(t *testing.T) {
+	script := exec.Command(filepath.Join(testhost.Root(), "scripts", "demo"), "--exit")
+	testhost.New(t, "").Wait(script).Expect(0, "the chain is intact")
 }
 
 func TestDemoSaysWhenThereIsNoBrowser(t *testing.T) {

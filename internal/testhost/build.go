@@ -110,6 +110,16 @@ func Build(t testing.TB, dir string) Module {
 	return module
 }
 
+// ExtismPlugin returns the path of one of the plugins that come with Extism's Go SDK.
+func ExtismPlugin(t testing.TB, name string) string {
+	t.Helper()
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(strings.TrimSpace(string(dir)), "wasm", name+".wasm")
+}
+
 // Block starts the module's block in skills.toml. Grants can follow it.
 func (m Module) Block(name string) string {
 	return fmt.Sprintf("[skills.%s]\nsource = %q\nsha256 = %q\n", name, m.Path, m.SHA256)

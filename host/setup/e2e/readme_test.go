@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,19 +35,17 @@ func newReader(t *testing.T, addresses ...string) *reader {
 // follow runs the block under a heading.
 func (r *reader) follow(heading string) {
 	r.t.Helper()
-	_, section, _ := strings.Cut(read(r.t, filepath.Join(testhost.Root(), "README.md")), "### "+heading+"\n")
-	_, block, _ := strings.Cut(section, "```sh\n")
-	block, _, _ = strings.Cut(block, "\n```")
-	lines := strings.Split(block, "\n")
-	if block == "" || len(lines) > 5 {
-		r.t.Fatalf("the README has these commands for %s, and should have one to five: %q", heading, block)
+	var lines []string
+	for _, b := range readPage(r.t, "README.md").blocks {
+		if b.heading == heading {
+			lines = append(lines, b.lines()...)
+		}
+	}
+	if len(lines) == 0 || len(lines) > 5 {
+		r.t.Fatalf("the README has these commands for %s, and should have one to five: %q", heading, lines)
 	}
 	for _, line := range lines {
-		line, _, _ = strings.Cut(line, " #")
-		var args []string
-		for _, word := range regexp.MustCompile(`"[^"]*"|\S+`).FindAllString(strings.TrimPrefix(line, "host "), -1) {
-			args = append(args, strings.Trim(word, `"`))
-		}
+		args := hostArgs(line)
 		if args[0] == "init" {
 			args = append(args, r.addresses...)
 		}

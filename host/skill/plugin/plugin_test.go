@@ -27,12 +27,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// extism returns the path of one of the plugins that come with Extism's Go SDK.
-func extism(name string) string {
-	dir := must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output())
-	return filepath.Join(strings.TrimSpace(string(dir)), "wasm", name+".wasm")
-}
-
 func block(name, path string) string {
 	return testhost.Module{Path: path, SHA256: skill.Digest(must(os.ReadFile(path)))}.Block(name)
 }
@@ -97,7 +91,7 @@ func TestExtismsOwnPluginsBehaveOrFailCleanly(t *testing.T) {
 		"std_command":      {"_start ben", 0, "hello ben"},
 		"var":              {"run_test", 0, "a: "},
 	}
-	files := must(filepath.Glob(extism("*")))
+	files := must(filepath.Glob(testhost.ExtismPlugin(t, "*")))
 	if len(files) != len(tests) {
 		t.Errorf("Extism has %d plugins, and %d are tested", len(files), len(tests))
 	}
@@ -113,13 +107,13 @@ func TestExtismsOwnPluginsBehaveOrFailCleanly(t *testing.T) {
 
 func TestPlainExportsAreCommands(t *testing.T) {
 	h := testhost.New(t, "")
-	h.Run("add", extism("count_vowels"), "--name", "vowels", "--yes").Expect(0, "nothing outside its sandbox")
+	h.Run("add", testhost.ExtismPlugin(t, "count_vowels"), "--name", "vowels", "--yes").Expect(0, "nothing outside its sandbox")
 	if got := testhost.JSON[struct{ Count int }](h.Run("run", "vowels", "count_vowels", "hello world", "--json")); got.Count != 3 {
 		t.Errorf("got %+v", got)
 	}
 	h.Pipe("aeiou\r\n", "run", "vowels", "count-vowels").Expect(0, `"count":5`)
 	expectTool(t, connect(t, h, "vowels"), "vowels_count_vowels", map[string]any{"input": "aa"}, false, `"count":2`)
-	h.Run("add", extism("host"), "--yes").Expect(2, `imports "mult"`)
+	h.Run("add", testhost.ExtismPlugin(t, "host"), "--yes").Expect(2, `imports "mult"`)
 }
 
 func TestToolsOnTheCommandLineAndOverMCP(t *testing.T) {
@@ -174,11 +168,11 @@ func TestBuiltInHTTPGoesThroughPolicy(t *testing.T) {
 		return h.Run("run", "web", "http_get", fmt.Sprintf(`{"url":%q}`, server.URL+path))
 	}
 	configure := func(service, grant string) {
-		h.Configure(fmt.Sprintf("[services.api]\nkind = 'http'\nurl = '%s/v1'\n%s\n%s%s\n", server.URL, service, block("web", extism("http_headers")), grant))
+		h.Configure(fmt.Sprintf("[services.api]\nkind = 'http'\nurl = '%s/v1'\n%s\n%s%s\n", server.URL, service, block("web", testhost.ExtismPlugin(t, "http_headers")), grant))
 	}
 	configure("trusted = true", "")
 	fetch("/v1/a").Expect(3, "no grant")
-	h.Run("run", extism("http_headers"), "http_get", fmt.Sprintf(`{"url":%q}`, server.URL+"/v1/a")).Expect(3, "has no grants")
+	h.Run("run", testhost.ExtismPlugin(t, "http_headers"), "http_get", fmt.Sprintf(`{"url":%q}`, server.URL+"/v1/a")).Expect(3, "has no grants")
 	configure("", "grants = { api = 'send' }")
 	fetch("/v1/a").Expect(3, "sending is off", "trusted = true")
 	fetch("/v2").Expect(3, "under no http service", "--http")
