@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+
+	"github.com/ncruces/go-sqlite3"
 )
 
 // keptStatements is more than any of the host's databases has.
@@ -20,6 +22,7 @@ type connection interface {
 	driver.ExecerContext
 	driver.NamedValueChecker
 	driver.Validator
+	Raw() *sqlite3.Conn
 }
 
 type statement interface {
@@ -33,6 +36,10 @@ func (c keepingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
+	}
+	// Without a stable plan, SQLite compiles many a statement again for each new argument.
+	if _, err := conn.(connection).Raw().Config(sqlite3.DBCONFIG_ENABLE_QPSG, true); err != nil {
+		return nil, errors.Join(err, conn.Close())
 	}
 	return &keepingConn{conn.(connection), map[string]statement{}}, nil
 }
