@@ -46,6 +46,8 @@ type conn struct {
 	grant *policy.Skill
 	// trusted is set while the host's own SQL runs, and lifts the authorizer.
 	trusted bool
+	// hasTurn marks the pool's one writer.
+	hasTurn bool
 	// spent marks a connection that must not be used again.
 	spent bool
 	// version and quotaMiB are what the connection was last made ready for.

@@ -26,13 +26,28 @@ const (
 type pool struct {
 	path  string
 	slots chan struct{}
+	// writer makes this process's writers queue here, rather than sleep on SQLite's lock.
+	writer chan struct{}
 
 	mu     sync.Mutex
 	idle   []*conn
 	closed bool
 }
 
-func newPool(path string) *pool { return &pool{path: path, slots: make(chan struct{}, maxConnections)} }
+func newPool(path string) *pool {
+	return &pool{path: path, slots: make(chan struct{}, maxConnections), writer: make(chan struct{}, 1)}
+}
+
+// awaitTurn makes c the pool's one writer, until it is given back.
+func (p *pool) awaitTurn(ctx context.Context, c *conn) error {
+	select {
+	case p.writer <- struct{}{}:
+		c.hasTurn = true
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // take returns the connection used last, whose caches are warmest.
 func (p *pool) take(ctx context.Context) (*conn, error) {
@@ -72,6 +87,10 @@ func (p *pool) give(c *conn) {
 	defer func() { <-p.slots }()
 	if !c.spent && !c.db.GetAutocommit() {
 		c.spent = c.within(context.Background(), func() error { return c.script("ROLLBACK") }) != nil
+	}
+	if c.hasTurn {
+		c.hasTurn = false
+		<-p.writer
 	}
 	p.mu.Lock()
 	keep := !c.spent && !p.closed && len(p.idle) < idleConnections

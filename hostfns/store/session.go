@@ -8,6 +8,8 @@ import (
 	"github.com/skillhost/skillhost/hostfns"
 )
 
+const beginWriting = "BEGIN IMMEDIATE"
+
 // session is one call's use of its store.
 type session struct {
 	pool *pool
@@ -47,6 +49,9 @@ func (s *session) run(ctx context.Context, statements []statement) ([]byte, erro
 	var reply []byte
 	err = c.within(ctx, func() (err error) {
 		begin, err := c.beginFor(statements)
+		if begin == beginWriting {
+			err = s.pool.awaitTurn(ctx, c)
+		}
 		if err != nil {
 			return err
 		}
@@ -84,7 +89,7 @@ func (c *conn) beginFor(statements []statement) (string, error) {
 			return "", err
 		}
 		if !stmt.ReadOnly() {
-			return "BEGIN IMMEDIATE", nil
+			return beginWriting, nil
 		}
 	}
 	return "BEGIN", nil
@@ -119,7 +124,13 @@ func (s *session) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.within(ctx, func() error { return c.script("BEGIN IMMEDIATE") }); err != nil {
+	err = c.within(ctx, func() error {
+		if err := s.pool.awaitTurn(ctx, c); err != nil {
+			return err
+		}
+		return c.script(beginWriting)
+	})
+	if err != nil {
 		s.pool.give(c)
 		return err
 	}
