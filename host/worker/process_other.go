@@ -4,6 +4,7 @@ package worker
 
 import (
 	"os"
+	"os/exec"
 	"runtime"
 	"syscall"
 	"time"
@@ -12,6 +13,8 @@ import (
 func executable() (string, error) { return os.Executable() }
 
 func childAttributes() *syscall.SysProcAttr { return nil }
+
+func startChild(cmd *exec.Cmd) error { return cmd.Start() }
 
 // followParent ends a busy worker when the host dies. An idle one sees its pipe close.
 func followParent() {
