@@ -50,7 +50,7 @@ func (g *Gateway) performOwn(ctx context.Context, call *Call, request abi.Reques
 	case abi.OpFlush:
 		return Reply(g.flush(ctx, call))
 	case abi.OpTimer:
-		return serve(body, func(timer abi.Timer) (struct{}, error) { return struct{}{}, g.setTimer(ctx, call, timer) })
+		return serve(body, func(timers []abi.Timer) (struct{}, error) { return struct{}{}, g.setTimers(ctx, call, timers) })
 	case abi.OpStatus:
 		return serve(body, func(name string) (abi.Status, error) { return g.status(call, name) })
 	case abi.OpServices:
@@ -143,23 +143,27 @@ func (g *Gateway) flush(ctx context.Context, call *Call) ([]abi.Intent, error) {
 	return views, err
 }
 
-func (g *Gateway) setTimer(ctx context.Context, call *Call, timer abi.Timer) error {
-	if _, handled := policy.Handler(call.Manifest, timer.Event); !handled || !strings.HasPrefix(timer.Event, abi.TimerPrefix) || call.Trial {
-		return abi.Errorf(abi.Refused, "%s has no timer %q that it could handle", call.Skill, timer.Event)
+func (g *Gateway) setTimers(ctx context.Context, call *Call, asked []abi.Timer) error {
+	var timers []spool.Timer
+	for _, timer := range asked {
+		if _, handled := policy.Handler(call.Manifest, timer.Event); !handled || !strings.HasPrefix(timer.Event, abi.TimerPrefix) || call.Trial {
+			return abi.Errorf(abi.Refused, "%s has no timer %q that it could handle", call.Skill, timer.Event)
+		}
+		if now := time.Now(); timer.At.Before(now) {
+			timer.At = now
+		}
+		timers = append(timers, spool.Timer{Key: timer.Key, Entry: spool.Entry{
+			Event: abi.Event{Time: timer.At, Service: abi.HostService, Data: timer.Data},
+			Skill: call.Skill, Type: timer.Event, Depth: call.Depth,
+			// A timer must not lend a caller more authority than it has.
+			Ceiling: call.Caller.Ceiling,
+		}})
 	}
 	events, err := g.Spool()
 	if err != nil {
 		return err
 	}
-	if now := time.Now(); timer.At.Before(now) {
-		timer.At = now
-	}
-	return events.SetTimer(ctx, timer.Key, spool.Entry{
-		Event: abi.Event{Time: timer.At, Service: abi.HostService, Data: timer.Data},
-		Skill: call.Skill, Type: timer.Event, Depth: call.Depth,
-		// A timer must not lend a caller more authority than it has.
-		Ceiling: call.Caller.Ceiling,
-	})
+	return events.SetTimers(ctx, timers...)
 }
 
 func (g *Gateway) status(call *Call, name string) (abi.Status, error) {

@@ -82,7 +82,7 @@ func TestAnIntentIsOnlyItsOwnSkillsToSeeAndWithdraw(t *testing.T) {
 func TestATimerKeepsItsCallersCeiling(t *testing.T) {
 	b := newBench(t)
 	event := b.manifest.Handlers[0].Event
-	if err := b.ask("one", abi.Read, abi.HostService, abi.OpTimer, abi.Timer{Event: event}); err != nil {
+	if err := b.ask("one", abi.Read, abi.HostService, abi.OpTimer, []abi.Timer{{Event: event}}); err != nil {
 		t.Fatal(err)
 	}
 	events, err := b.Spool()

@@ -67,11 +67,25 @@ func Timer[T any](name string) EventType[T] { return EventType[T](abi.TimerPrefi
 // non-empty key replaces a waiting timer with the same type and key. Each type
 // has its own queue, so slow work in one never delays another.
 func SetTimer[T any](c *Call, event EventType[T], at time.Time, key string, data T) error {
-	encoded, err := json.Marshal(data)
+	timer, err := NewTimer(event, at, key, data)
 	if err != nil {
 		return err
 	}
-	return c.Request(abi.HostService, abi.OpTimer, abi.Timer{Event: string(event), At: at, Key: key, Data: encoded}, nil)
+	return c.SetTimers(timer)
+}
+
+// NewTimer makes what [SetTimer] would set, for [Call.SetTimers].
+func NewTimer[T any](event EventType[T], at time.Time, key string, data T) (abi.Timer, error) {
+	encoded, err := json.Marshal(data)
+	return abi.Timer{Event: string(event), At: at, Key: key, Data: encoded}, err
+}
+
+// SetTimers sets all the timers or none, with one sync.
+func (c *Call) SetTimers(timers ...abi.Timer) error {
+	if len(timers) == 0 {
+		return nil
+	}
+	return c.Request(abi.HostService, abi.OpTimer, timers, nil)
 }
 
 func (s *Skill) handle(c *Call, body []byte) error {

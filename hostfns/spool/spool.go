@@ -93,32 +93,55 @@ func (s *Spool) Add(ctx context.Context, service, position string, entries []Ent
 	})
 }
 
-// SetTimer stores an entry that is due at its Time. A non-empty key replaces
-// the waiting timer with the same skill, type and key.
-func (s *Spool) SetTimer(ctx context.Context, key string, entry Entry) error {
-	if len(key)+len(entry.Data) > MaxTimerBytes {
-		return abi.Errorf(abi.Refused, "a timer can carry at most %d KiB; keep the rest in the store", MaxTimerBytes>>10)
+// Timer is an entry that is due at its Time. A non-empty Key replaces the
+// waiting timer with the same skill, type and key.
+type Timer struct {
+	Key string
+	Entry
+}
+
+// SetTimers stores timers of one skill: all of them, or none.
+func (s *Spool) SetTimers(ctx context.Context, timers ...Timer) error {
+	if len(timers) == 0 {
+		return nil
 	}
-	var due int64
-	if entry.Time.After(time.Now()) {
-		due = entry.Time.UnixMilli()
+	if len(timers) > MaxTimers {
+		return tooManyTimers(timers[0].Skill)
 	}
 	defer s.Signal()
 	return sqlitedb.Update(ctx, s.db, func(tx *sql.Tx) error {
-		if key != "" {
-			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND timer = ?`, entry.Skill, entry.Type, key); err != nil {
+		for _, timer := range timers {
+			if err := setTimer(ctx, tx, timer); err != nil {
 				return err
 			}
 		}
 		var waiting int
-		if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM events WHERE skill = ? AND timer IS NOT NULL`, entry.Skill).Scan(&waiting); err != nil {
+		err := tx.QueryRowContext(ctx, `SELECT count(*) FROM events WHERE skill = ? AND timer IS NOT NULL`, timers[0].Skill).Scan(&waiting)
+		if waiting > MaxTimers {
+			return tooManyTimers(timers[0].Skill)
+		}
+		return err
+	})
+}
+
+func tooManyTimers(skill string) error {
+	return abi.Errorf(abi.Refused, "%s would have over %d timers waiting, which is the limit", skill, MaxTimers)
+}
+
+func setTimer(ctx context.Context, tx *sql.Tx, timer Timer) error {
+	if len(timer.Key)+len(timer.Data) > MaxTimerBytes {
+		return abi.Errorf(abi.Refused, "a timer can carry at most %d KiB; keep the rest in the store", MaxTimerBytes>>10)
+	}
+	if timer.Key != "" {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE skill = ? AND type = ? AND timer = ?`, timer.Skill, timer.Type, timer.Key); err != nil {
 			return err
 		}
-		if waiting >= MaxTimers {
-			return abi.Errorf(abi.Refused, "%s already has %d timers waiting, which is the limit", entry.Skill, MaxTimers)
-		}
-		return insert(ctx, tx, due, sql.NullString{String: key, Valid: true}, entry)
-	})
+	}
+	var due int64
+	if timer.Time.After(time.Now()) {
+		due = timer.Time.UnixMilli()
+	}
+	return insert(ctx, tx, due, sql.NullString{String: timer.Key, Valid: true}, timer.Entry)
 }
 
 // KeepSchedule makes sure that one event of the entry's type waits, and that it belongs to this schedule.

@@ -71,17 +71,20 @@ func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
 func TestATimerIsBounded(t *testing.T) {
 	s := filled(t, 0)
 	timer := spool.Entry{Skill: "s", Type: "timer.a", Event: abi.Event{Data: make([]byte, spool.MaxTimerBytes)}}
-	check(t, s.SetTimer(t.Context(), "", timer))
-	if err := s.SetTimer(t.Context(), "k", timer); !abi.Is(err, abi.Refused) {
+	check(t, s.SetTimers(t.Context(), spool.Timer{Key: "", Entry: timer}))
+	if err := s.SetTimers(t.Context(), spool.Timer{Key: "k", Entry: timer}); !abi.Is(err, abi.Refused) {
 		t.Errorf("too large: %v", err)
 	}
 	_, err := s.DB().Exec(`INSERT INTO events (skill, type, service, at, due, once, timer, chat, ceiling, depth, data)
 		WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?) SELECT 's', 'timer.a', '', 0, 0, '', '', 'null', '', 0, '' FROM n`, spool.MaxTimers)
 	check(t, err)
 	timer.Data = nil
-	check(t, s.SetTimer(t.Context(), "last", timer))
-	check(t, s.SetTimer(t.Context(), "last", timer))
-	if err := s.SetTimer(t.Context(), "more", timer); !abi.Is(err, abi.Refused) {
+	if err := s.SetTimers(t.Context(), spool.Timer{Entry: timer}, spool.Timer{Entry: timer}); !abi.Is(err, abi.Refused) {
+		t.Errorf("two with room for one: %v", err)
+	}
+	check(t, s.SetTimers(t.Context(), spool.Timer{Key: "last", Entry: timer}))
+	check(t, s.SetTimers(t.Context(), spool.Timer{Key: "last", Entry: timer}))
+	if err := s.SetTimers(t.Context(), spool.Timer{Key: "more", Entry: timer}); !abi.Is(err, abi.Refused) {
 		t.Errorf("too many: %v", err)
 	}
 }

@@ -41,8 +41,8 @@ func newNative(t testing.TB) *native {
 	answer(abi.HostService, abi.OpStatus, `{}`)
 	answer(signalcli.Service, "receiveDone", `{}`)
 	answer(signalcli.Service, "removeAttachments", `{}`)
-	skilltest.Handle(n.Host, abi.HostService, abi.OpTimer, func(timer abi.Timer) (bool, error) {
-		n.timers = append(n.timers, timer)
+	skilltest.Handle(n.Host, abi.HostService, abi.OpTimer, func(timers []abi.Timer) (bool, error) {
+		n.timers = append(n.timers, timers...)
 		return true, nil
 	})
 	skilltest.Handle(n.Host, signalcli.Service, "receive", func(int) (signalcli.Received, error) {

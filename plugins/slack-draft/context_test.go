@@ -55,6 +55,25 @@ func TestLongThreadsKeepTheirNewestReplies(t *testing.T) {
 	}
 }
 
+func TestAThreadIsReadOnlyIfThereIsOne(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, settings+"context.channel_history_before_message = 1")
+	o.seed(standin.General, "OLDEST")
+	o.seed(standin.General, "BEFORE")
+	question := o.say("<@UBOT> can you review this?")
+	o.card(question, "Draft number 1.")
+	contains(t, "the brief", o.inputs()[0], "BEFORE")
+	lacks(t, "the brief", o.inputs()[0], "OLDEST")
+	if calls := o.slack.Calls("conversations.replies"); len(calls) > 0 {
+		t.Errorf("a message without replies cost %d reads of its thread", len(calls))
+	}
+	o.slack.Seed(standin.Message{Channel: standin.General, ThreadTS: question.TS, User: standin.Alex, Text: "LATER"})
+	request, _ := o.brief(question)
+	if messages := request.Slack.Messages; len(messages) != 3 || messages[2].Text != "LATER" {
+		t.Errorf("with a reply: %+v", messages)
+	}
+}
+
 func TestPrivateTextStaysWhereItIs(t *testing.T) {
 	t.Parallel()
 	o := furnish(t, settings+"context.channel_history_before_message = 0")

@@ -55,8 +55,12 @@ var draftFeatures = sdk.Group(
 	on(showTimer, sdk.Handling{Effect: sdk.Send}, (*desk).work),
 )
 
-func (d *desk) queue(timer sdk.EventType[job], it *item) error {
-	return sdk.SetTimer(d.call, timer, time.Time{}, strconv.FormatInt(it.ID, 10), job{Item: it.ID, Round: it.Round})
+func (d *desk) queue(event sdk.EventType[job], items ...*item) error {
+	timers := make([]abi.Timer, len(items))
+	for i, it := range items {
+		timers[i], _ = sdk.NewTimer(event, time.Time{}, strconv.FormatInt(it.ID, 10), job{Item: it.ID, Round: it.Round}) // a job always encodes
+	}
+	return d.call.SetTimers(timers...)
 }
 
 // redraft readies an item for a new run of the agent.
@@ -110,11 +114,16 @@ func (d *desk) compose(it *item) error {
 	if problem == nil {
 		confidence = &answer.Confidence
 	}
-	save := store.SQL(`UPDATE items SET card = coalesce(card, ?), confidence = coalesce(confidence, ?) WHERE id = ? AND round = ? RETURNING card AS "card:json"`,
-		card, confidence, it.ID, it.Round).As(store.AsValue)
+	// It gives true if the card is this one, which then needs no decoding.
+	save := store.SQL(`UPDATE items SET card = coalesce(card, ?1), confidence = coalesce(confidence, ?2) WHERE id = ?3 AND round = ?4
+		RETURNING iif(card = ?1, 'true', card) AS "card:json"`, card, confidence, it.ID, it.Round).As(store.AsValue)
 	saved, err := d.db.Batch(save, r.names.update(it), r.remember())
 	if err != nil {
 		return err
+	}
+	if string(saved[0]) == "true" {
+		it.Card = &card
+		return nil
 	}
 	return json.Unmarshal(saved[0], &it.Card)
 }

@@ -33,8 +33,8 @@ var nameFeatures = on(describeTimer, sdk.Handling{Effect: sdk.Read}, func(d *des
 	return err
 })
 
-// describeLater has the names of an item without a draft looked up.
-func (d *desk) describeLater(it *item) error { return d.queue(describeTimer, it) }
+// describeLater has the names of items without a draft looked up.
+func (d *desk) describeLater(items ...*item) error { return d.queue(describeTimer, items...) }
 
 func (d *desk) lookUp(m slack.Message) names {
 	var n names

@@ -15,6 +15,7 @@ import (
 
 // How much each source may offer for ranking.
 const (
+	maxHistory       = 1000
 	maxKeywords      = 12
 	searchWords      = 2 // Slack finds only messages with all of them
 	searchAsked      = 20
@@ -89,18 +90,28 @@ func (r *research) addMessage(provider, title string, m slack.Message, uri strin
 	})
 }
 
-func (r *research) readConversation() {
+// fetchMessages reads the item's thread, and the channel's history up to it.
+func (r *research) fetchMessages() (messages []slack.Message, truncated bool) {
 	it, limits := r.item, r.config.Context
+	if limits.ChannelHistory > 0 {
+		history, err := r.slack.History(slack.Range{Channel: it.Channel, Latest: it.Thread(), Inclusive: true, Limit: min(limits.ChannelHistory+1, maxHistory)})
+		r.failed("The channel's history", err)
+		messages = history.Messages
+	}
+	// A message without replies is its whole thread, which spares a request to Slack.
+	if slices.ContainsFunc(messages, func(m slack.Message) bool { return m.TS == it.TS && m.ThreadTS == "" && m.Replies == 0 }) {
+		return messages, false
+	}
 	thread, err := r.slack.Thread(slack.Range{Channel: it.Channel, TS: it.Thread(), Limit: limits.ThreadReplies})
 	r.failed("The Slack thread", err)
-	messages, original := thread.Messages, it.Message
+	return append(thread.Messages, messages...), thread.Truncated
+}
+
+func (r *research) readConversation() {
+	it, limits, original := r.item, r.config.Context, r.item.Message
+	messages, truncated := r.fetchMessages()
 	if i := slices.IndexFunc(messages, func(m slack.Message) bool { return m.TS == it.TS }); i >= 0 {
 		original.Text = messages[i].Text // it may have been edited
-	}
-	if limits.ChannelHistory > 0 {
-		history, err := r.slack.History(slack.Range{Channel: it.Channel, Latest: it.Thread(), Limit: limits.ChannelHistory})
-		r.failed("The channel's history", err)
-		messages = append(messages, history.Messages...)
 	}
 	// Redaction comes before any cut, which could leave half an address.
 	original.Text = r.config.redact(slack.Unescape(original.Text))
@@ -112,7 +123,7 @@ func (r *research) readConversation() {
 	kept, cut := evidence.Fit(original, messages, limits.MaxSlackChars)
 	r.Slack = agent.SlackContext{
 		Channel: it.Channel, ThreadTS: it.Thread(), OriginalTS: it.TS, OriginalUser: it.User,
-		OriginalText: text.Clip(original.Text, limits.MaxSlackChars), Permalink: r.names.permalink, Truncated: cut || thread.Truncated,
+		OriginalText: text.Clip(original.Text, limits.MaxSlackChars), Permalink: r.names.permalink, Truncated: cut || truncated,
 	}
 	for i, m := range kept {
 		r.Slack.Messages = append(r.Slack.Messages, agent.Message{User: m.User, Text: m.Text, TS: m.TS, Channel: it.Channel})
@@ -200,6 +211,7 @@ func (r *research) remember() store.Statement {
 	if r.config.Context.KeepHours == 0 {
 		messages = nil
 	}
-	return store.SQL(`INSERT OR REPLACE INTO seen (channel, ts, text, read)
-		SELECT value ->> 'channel', value ->> 'ts', value ->> 'text', ? FROM json_each(?) WHERE type = 'object'`, time.Now(), messages)
+	return store.SQL(`INSERT INTO seen (channel, ts, text, read)
+		SELECT value ->> 'channel', value ->> 'ts', value ->> 'text', ? FROM json_each(?) WHERE type = 'object'
+		ON CONFLICT DO UPDATE SET text = excluded.text, read = excluded.read`, time.Now(), messages)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -64,23 +65,21 @@ func (d *desk) hear(arrivals []arrival) error {
 	if err != nil {
 		return err
 	}
+	var toDraft, toDescribe []*item
 	digestOwed := false
 	for _, it := range filed {
 		switch it.State {
 		case stateDrafting:
-			err = d.queue(draftTimer, it)
+			toDraft = append(toDraft, it)
 		case stateNew:
-			err = d.describeLater(it)
+			toDescribe = append(toDescribe, it)
 			digestOwed = digestOwed || !it.Passive // a passive event's timer could send no digest
 		}
-		if err != nil {
-			return err
-		}
 	}
-	if digestOwed {
-		return d.planDigest()
+	if err := cmp.Or(d.queue(draftTimer, toDraft...), d.describeLater(toDescribe...)); err != nil || !digestOwed {
+		return err
 	}
-	return nil
+	return d.planDigest()
 }
 
 // intake is one transaction of filing. It reads the budgets and the profile for the first message that needs them.

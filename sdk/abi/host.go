@@ -21,7 +21,7 @@ const (
 	OpIntent   = "intent"   // id → Intent
 	OpWithdraw = "withdraw" // id → Intent
 	OpFlush    = "flush"    // nothing → []Intent; sends the skill's scheduled intents that are due
-	OpTimer    = "timer"    // Timer → nothing
+	OpTimer    = "timer"    // []Timer → nothing; all are set, or none
 	OpStatus   = "status"   // service name → Status
 	OpServices = "services" // kind → []string, the granted services of that kind
 )
