@@ -3,6 +3,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -70,7 +71,7 @@ func create(dir, name string) error {
 	fill := strings.NewReplacer("{{name}}", name, "{{version}}", skillhost.Version)
 	err := eachFile(template, func(path, text string) error {
 		path = strings.TrimSuffix(strings.TrimPrefix(path, "template/"), ".txt")
-		return home.WriteFile(filepath.Join(dir, path), []byte(fill.Replace(text)))
+		return write(filepath.Join(dir, path), fill.Replace(text))
 	})
 	if err != nil {
 		return err
@@ -79,8 +80,13 @@ func create(dir, name string) error {
 		if strings.HasSuffix(path, "_test.go") {
 			return nil
 		}
-		return home.WriteFile(filepath.Join(dir, "kit", path), []byte(text))
+		return write(filepath.Join(dir, "kit", path), text)
 	})
+}
+
+// write does not wait for the disk: these are dozens of files, and all can be made again.
+func write(path, text string) error {
+	return cmp.Or(home.Make(filepath.Dir(path)), os.WriteFile(path, []byte(text), 0o600))
 }
 
 func eachFile(files embed.FS, use func(path, text string) error) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/display"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy"
@@ -58,6 +59,9 @@ func (a *App) Close() error {
 	host := a.host
 	if a.host = nil; host == nil {
 		return nil
+	}
+	if presence.Running(host.Home) {
+		return host.CloseBesideDaemon()
 	}
 	return host.Close()
 }
