@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
-	"github.com/skillhost/skillhost/host/mcp/release"
+	"github.com/skillhost/skillhost/host/setup/checkupdate"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/oldenv"
@@ -19,7 +19,7 @@ import (
 func checkUpdateCommand(app *shell.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "check-update", Short: "Send a Note to Self when a newer signal-cli is out", Args: cobra.NoArgs}
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the note, and send nothing")
-	url := cmd.Flags().String("releases-url", release.LatestURL, "where the newest release is described")
+	url := cmd.Flags().String("releases-url", checkupdate.LatestURL, "where the newest release is described")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return checkUpdate(cmd.Context(), app, *url, *dryRun) }
 	return cmd
 }
@@ -29,11 +29,11 @@ func checkUpdate(ctx context.Context, app *shell.App, url string, dryRun bool) e
 	if err != nil {
 		return err
 	}
-	installed, err := release.Installed(ctx, home.Resolve("", cmp.Or(os.Getenv(oldenv.Program), "signal-cli")))
+	installed, err := checkupdate.Installed(ctx, home.Resolve("", cmp.Or(os.Getenv(oldenv.Program), "signal-cli")))
 	if err != nil {
 		return err
 	}
-	latest, err := release.Latest(ctx, url)
+	latest, err := checkupdate.Latest(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func checkUpdate(ctx context.Context, app *shell.App, url string, dryRun bool) e
 		return nil
 	}
 	stateDir := home.Resolve("", cmp.Or(os.Getenv(oldenv.StateDir), dirs.Data))
-	memory, note := release.Memory(filepath.Join(stateDir, "signal-cli-release.json")), release.Note(installed, latest)
+	memory, note := checkupdate.Memory(filepath.Join(stateDir, "signal-cli-release.json")), checkupdate.Note(installed, latest)
 	app.Printf("%s", note)
 	reported, err := memory.Reported(latest)
 	switch {

@@ -3,7 +3,6 @@ package cdp
 import (
 	"cmp"
 	"context"
-	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,9 +18,8 @@ import (
 func (s *Service) notListening(ctx context.Context) error {
 	address := s.endpoint()
 	flag := "--remote-debugging-port=" + cmp.Or(address.Port(), "PORT")
-	ip, _ := netip.ParseAddr(address.Hostname())
 	switch {
-	case !ip.IsLoopback() && address.Hostname() != "localhost":
+	case !kinds.IsLoopback(address.Hostname()):
 		return abi.Errorf(abi.Unreachable, "nothing answers at %s", s.settings.URL).
 			WithHint("start Signal Desktop there with %s, or correct url under [services.%s] in skills.toml", flag, s.env.Name)
 	case Running(ctx, s.settings):

@@ -1,4 +1,4 @@
-package release
+package checkupdate
 
 import (
 	"path/filepath"

@@ -1,6 +1,6 @@
-// Package release finds out whether a newer signal-cli is out, and remembers
+// Package checkupdate finds out whether a newer signal-cli is out, and remembers
 // which releases the owner has been told about.
-package release
+package checkupdate
 
 import (
 	"context"
