@@ -68,7 +68,7 @@ func (p *process) run(started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer close(p.exited)
-	err := startChild(p.cmd)
+	err := p.cmd.Start()
 	started <- err
 	if err == nil {
 		_ = p.cmd.Wait() // lastWords reads the outcome from ProcessState

@@ -4,7 +4,6 @@ package worker
 
 import (
 	"os"
-	"os/exec"
 	"runtime"
 	"syscall"
 	"time"
@@ -13,8 +12,6 @@ import (
 func executable() (string, error) { return os.Executable() }
 
 func childAttributes() *syscall.SysProcAttr { return nil }
-
-func startChild(cmd *exec.Cmd) error { return cmd.Start() }
 
 // followParent ends a busy worker when the host dies. An idle one sees its pipe close.
 func followParent() {
