@@ -113,7 +113,8 @@ func (w *world) writeFiles(scale int) error {
 	_, helloErr := measure.Output(exec.Command("go", "run", "./examples/hello", "-o", filepath.Join(w.home.Dir, "hello.wasm")))
 	_, anchorErr := measure.Output(exec.Command("go", "build", "-o", filepath.Join(w.home.Dir, "anchor"), "./host/setup/repos/testdata/fake"))
 	w.home.Env = append(w.home.Env, "HOME="+w.home.Dir)
-	return errors.Join(helloErr, anchorErr)
+	private := func(name string) error { return os.Chmod(filepath.Join(w.home.Dir, name), 0o700) } // or doctor fails
+	return errors.Join(helloErr, anchorErr, private("hello.wasm"), private("anchor"))
 }
 
 // expand fills in a line's variables. Drafting starts on a new message, which the later lines then use.
