@@ -130,8 +130,13 @@ func notConfigured(name string) *abi.Error {
 	return abi.Errorf(abi.Refused, "there is no service named %q", name).WithHint("add [services.%s] to skills.toml, or enable it there", name)
 }
 
-// Close releases whatever was opened.
+// Close closes the services and the host's own stores.
 func (g *Gateway) Close() error {
+	return errors.Join(g.CloseServices(), g.spool.close(), g.outbox.close(), g.audit.close())
+}
+
+// CloseServices ends the services, so that nothing writes after a last [Gateway.Scrub].
+func (g *Gateway) CloseServices() error {
 	g.mu.Lock()
 	services := g.services
 	g.services = map[string]madeService{}
@@ -142,7 +147,7 @@ func (g *Gateway) Close() error {
 			errs = append(errs, closer.Close())
 		}
 	}
-	return errors.Join(append(errs, g.Scrub(context.Background()), g.spool.close(), g.outbox.close(), g.audit.close())...)
+	return errors.Join(errs...)
 }
 
 // lazy opens a store on first use. A failure, such as a full disk, is tried again next time.

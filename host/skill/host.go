@@ -110,17 +110,17 @@ func (h *Host) Scrub(ctx context.Context) error {
 // Close ends the workers, and scrubs and closes the stores. A second call does nothing.
 func (h *Host) Close() error { return h.close(true) }
 
-// CloseBesideDaemon leaves the skills' stores for the running daemon to scrub.
+// CloseBesideDaemon leaves the stores for the running daemon to scrub.
 // That spares a command opening them, and the daemon starting their logs anew.
 func (h *Host) CloseBesideDaemon() error { return h.close(false) }
 
 func (h *Host) close(scrub bool) (err error) {
 	h.closed.Do(func() {
 		h.pool.Close()
-		if err = h.Gateway.Close(); scrub {
-			err = errors.Join(err, h.store.Scrub(context.Background()))
+		if err = h.Gateway.CloseServices(); scrub {
+			err = errors.Join(err, h.Scrub(context.Background()))
 		}
-		err = errors.Join(err, h.store.Close())
+		err = errors.Join(err, h.Gateway.Close(), h.store.Close())
 	})
 	return err
 }
