@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/cdp"
 )
@@ -106,7 +109,8 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	if !sink.Wanted(string(wire.ActivityEvent)) {
 		return fmt.Errorf("no skill listens to Signal Desktop: %w", hostfns.ErrNotSetUp)
 	}
-	// The position is the time of the newest message reported, or of the first connection.
+	// The position is the time of the newest message reported, or else of the first use: a
+	// watch may be older than the daemon's first connection.
 	position, err := sink.Position(ctx)
 	if err != nil {
 		return err
@@ -114,7 +118,7 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	newest, err := strconv.ParseInt(position, 10, 64)
 	everConnected := err == nil
 	if !everConnected {
-		newest = time.Now().UnixMilli()
+		newest = s.firstUse().UnixMilli()
 	}
 	newest = max(newest, s.env.Home.Restored().UnixMilli())
 	if s.seen == nil {
@@ -147,6 +151,17 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 		return fmt.Errorf("%w: %w", hostfns.ErrNotSetUp, err)
 	}
 	return err
+}
+
+// markFirstUse keeps the time as that of an empty file. If it cannot, only what comes from now on is news.
+func markFirstUse(dir string) time.Time {
+	path := filepath.Join(dir, "first-use")
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	now := time.Now()
+	_ = home.WriteFile(path, nil)
+	return now
 }
 
 func eventOf(activity wire.Activity) hostfns.Event {

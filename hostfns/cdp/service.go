@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/policy/kinds"
@@ -20,6 +21,8 @@ type Service struct {
 	env      hostfns.Env
 	settings *kinds.CDP
 	script   func() script
+	// firstUse is when this home first looked at the app, in any process.
+	firstUse func() time.Time
 
 	mu sync.Mutex
 	// warm is the connection that the last turn left for the next.
@@ -31,7 +34,10 @@ type Service struct {
 
 // New returns the service. It connects when it is first needed.
 func New(env hostfns.Env, settings *kinds.CDP) (*Service, error) {
-	return &Service{env: env, settings: settings, script: sync.OnceValue(func() script { return newScript(settings) })}, nil
+	return &Service{
+		env: env, settings: settings, script: sync.OnceValue(func() script { return newScript(settings) }),
+		firstUse: sync.OnceValue(func() time.Time { return markFirstUse(env.Home.Service(env.Name)) }),
+	}, nil
 }
 
 // Close drops the connection, which leaves the app as it is.

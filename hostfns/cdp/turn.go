@@ -36,6 +36,7 @@ func (s *Service) takeTurn(ctx context.Context) (*turn, error) {
 	if err := home.Make(s.env.Home.Run); err != nil {
 		return nil, err
 	}
+	s.firstUse()
 	// The port names the lock, since two services can be one app.
 	lock := flock.New(filepath.Join(s.env.Home.Run, "page-"+s.endpoint().Port()+".lock"))
 	queueCtx, cancel := context.WithTimeout(ctx, queueTimeout)

@@ -114,6 +114,17 @@ func TestWatchSeesChatsThatAreOutOfSight(t *testing.T) {
 	r.expectUnnoticed()
 }
 
+func TestWatchReportsWhatCameBeforeTheFirstStart(t *testing.T) {
+	hook := newReceiver(t)
+	r := setUp(t, hook.config)
+	r.watch(desktop.Bob, desktop.Dan) // both have an unread backlog
+	r.do(arrives(desktop.Bob))
+	r.Serve()
+	hook.expect(desktop.Bob)
+	r.do(arrives(desktop.Bob))
+	hook.expect(desktop.Bob, desktop.Bob)
+}
+
 func TestWatchOutlastsRestarts(t *testing.T) {
 	hook := newReceiver(t)
 	r := setUp(t, hook.config)
