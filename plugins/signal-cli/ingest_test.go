@@ -172,6 +172,16 @@ func TestAMessageStartsToDisappearWhenItIsRead(t *testing.T) {
 	equal(t, "minutes left of a message that was read as its edit", n.nextExpiry(), 60)
 }
 
+func TestAnOverdueMessageCostsNoUnreadOne(t *testing.T) {
+	n := newNative(t)
+	n.receive(data(alice, at(1), says("fleeting"), `"expiresInSeconds":1`))
+	call[Unread](n, "get_unread", `{}`)
+	n.receive(data(alice, at(2), says("new")))
+	time.Sleep(1100 * time.Millisecond) // no timer runs here, so the first is still in the store
+	equal(t, "unread", bodies(call[Unread](n, "get_unread", `{}`).Messages), "new")
+	equal(t, "left", bodies(n.all()), "new")
+}
+
 func TestOddEventsDoNotStopTheRest(t *testing.T) {
 	n := newNative(t)
 	n.receive(`null`, `{"envelope":[]}`, `{"exception":{"type":"X"},"envelope":{"timestamp":1790000000000}}`,

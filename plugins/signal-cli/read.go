@@ -44,38 +44,50 @@ type Notices struct {
 }
 
 func noticesOf(c *sdk.Call, warnings []byte) (n Notices, err error) {
-	if string(warnings) != "[]" {
-		if err := json.Unmarshal(warnings, &n.Warnings); err != nil {
-			return n, err
-		}
+	if n.Warnings, err = warningsIn(warnings); err == nil {
+		n.Freshness, err = freshness(c)
 	}
-	n.Freshness, err = freshness(c)
 	return n, err
+}
+
+func warningsIn(list []byte) (warnings []string, err error) {
+	if string(list) != "[]" {
+		err = json.Unmarshal(list, &warnings)
+	}
+	return warnings, err
 }
 
 func (n Notices) lines() string {
 	return strings.Join(append(n.Warnings, ""), "\n")
 }
 
-// pageOf gives a query's messages, oldest first, and then the ids of the unread ones among them.
-func pageOf(ids string, args ...any) []store.Statement {
-	return []store.Statement{
-		store.SQL(`SELECT `+messageColumns+messageTables+`WHERE m.id IN (`+ids+`) ORDER BY m.id`, args...).As(store.AsRows),
-		store.SQL(`SELECT id FROM messages WHERE id IN (`+ids+`) AND +unread`, args...).As(store.AsColumn),
-	}
+// messagesIn gives a query's messages, oldest first.
+func messagesIn(ids string, args ...any) store.Statement {
+	return store.SQL(`SELECT `+messageColumns+messageTables+`WHERE m.id IN (`+ids+`) ORDER BY m.id`, args...).As(store.AsRows)
 }
 
-// markSeen marks just the messages that were returned, not ones that have arrived since, and starts their clocks.
+// seeing marks messages as read and starts their clocks. Its answer goes to afterSeeing.
+func seeing(ids string, args ...any) store.Statement {
+	return store.SQL(`UPDATE messages SET unread = 0, `+startClock+` WHERE id IN `+ids+` RETURNING expires_in IS NOT NULL`, args...).As(store.AsColumn)
+}
+
+func afterSeeing(c *sdk.Call, disappearing []byte) error {
+	if !slices.Contains(disappearing, '1') {
+		return nil
+	}
+	return upkeep(c)
+}
+
+// markSeen marks just the messages that were returned, not ones that have arrived since.
 func markSeen(c *sdk.Call, ids []byte) error {
 	if string(ids) == "[]" {
 		return nil
 	}
-	disappearing, err := store.RawColumn[int](store.Use(c), `UPDATE messages SET unread = 0, `+startClock+`
-		WHERE id IN (SELECT value FROM json_each(?)) RETURNING expires_in IS NOT NULL`, store.JSON(ids))
-	if err != nil || !slices.Contains(disappearing, '1') {
+	answers, err := store.Use(c).Batch(seeing(`(SELECT value FROM json_each(?))`, store.JSON(ids)))
+	if err != nil {
 		return err
 	}
-	return upkeep(c)
+	return afterSeeing(c, answers[0])
 }
 
 type conversationArgs struct {
@@ -140,12 +152,15 @@ func getConversation(c *sdk.Call, args conversationArgs) (sdk.Raw[Conversation],
 // readChat gives a page, its unread ids, the total and the warnings. Without a chat, it takes the recipient for an id.
 func readChat(c *sdk.Call, args conversationArgs, chat, first int64) ([][]byte, error) {
 	const it = `coalesce(nullif(?1, 0), (SELECT id FROM parties WHERE (number = ?2 OR uuid = ?2 OR group_id = ?2) AND may_read(uuid, number, group_id)))`
-	return readHistory(c, append(
-		pageOf(`SELECT id FROM messages WHERE chat = `+it+` AND id >= ?3 ORDER BY id DESC LIMIT ?4 OFFSET ?5`, chat, args.Recipient, first, args.Limit, args.Offset),
+	const page = `SELECT id FROM messages WHERE chat = ` + it + ` AND id >= ?3 ORDER BY id DESC LIMIT ?4 OFFSET ?5`
+	bounds := []any{chat, args.Recipient, first, args.Limit, args.Offset}
+	return readHistory(c,
+		messagesIn(page, bounds...),
+		store.SQL(`SELECT id FROM messages WHERE id IN (`+page+`) AND +unread`, bounds...).As(store.AsColumn),
 		store.SQL(`SELECT iif(?3, (SELECT count(*) FROM messages WHERE chat = p.id AND id >= ?3), coalesce((SELECT messages FROM chats WHERE id = p.id), 0))
 			FROM parties p WHERE id = `+it, chat, args.Recipient, first).As(store.AsValue),
 		untrustedSenders(`p.id = `+it, chat, args.Recipient),
-	)...)
+	)
 }
 
 // Unread is the newest unread messages.
@@ -170,34 +185,42 @@ func (u Unread) Text() string {
 	return text
 }
 
-// newestUnread also returns the ids, for markSeen.
-func newestUnread(c *sdk.Call, limit int, note string) (result sdk.Raw[Unread], ids []byte, err error) {
+// newestUnread can mark what it returns in the same transaction, so that no two callers get one message.
+func newestUnread(c *sdk.Call, limit int, note string, mark bool) (sdk.Raw[Unread], error) {
+	rest := Remainder{Note: note}
+	var err error
+	if rest.Freshness, err = freshness(c); err != nil { // before anything is marked
+		return nil, err
+	}
 	newest := `SELECT id FROM messages WHERE unread AND ` + mayRead("+chat") + ` ORDER BY id DESC`
-	answers, err := readHistory(c, append(
-		pageOf(newest+` LIMIT ?`, limit),
+	queries := []store.Statement{
+		messagesIn(newest+` LIMIT ?`, limit),
 		store.SQL(newest+` LIMIT 1 OFFSET ?`, limit).As(store.AsValue),
 		untrustedSenders("true"),
-	)...)
+	}
+	if mark {
+		// While a message is overdue, readHistory drops these answers and asks again.
+		queries = append(queries, seeing(`(`+newest+` LIMIT ?) AND NOT EXISTS (SELECT 1 FROM messages WHERE expires_at <= `+nowMS+`)`, limit))
+	}
+	answers, err := readHistory(c, queries...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	rest := Remainder{HasMore: string(answers[2]) != "null", Note: note}
-	if rest.Notices, err = noticesOf(c, answers[3]); err != nil {
-		return nil, nil, err
+	rest.HasMore = string(answers[1]) != "null"
+	if rest.Warnings, err = warningsIn(answers[2]); err == nil && mark {
+		err = afterSeeing(c, answers[3])
 	}
-	result, err = withMessages[Unread](answers[0], rest)
-	return result, answers[1], err
+	if err != nil {
+		return nil, err
+	}
+	return withMessages[Unread](answers[0], rest)
 }
 
 func getUnread(c *sdk.Call, args struct {
 	Limit int `json:"limit" default:"50" min:"1" max:"10000" alias:"n" help:"how many messages"`
 },
 ) (sdk.Raw[Unread], error) {
-	result, ids, err := newestUnread(c, args.Limit, "")
-	if err != nil {
-		return nil, err
-	}
-	return result, markSeen(c, ids)
+	return newestUnread(c, args.Limit, "", true)
 }
 
 func receiveMessages(c *sdk.Call, args struct {
@@ -214,8 +237,7 @@ func receiveMessages(c *sdk.Call, args struct {
 			return nil, err
 		}
 	}
-	result, _, err := newestUnread(c, 50, note)
-	return result, err
+	return newestUnread(c, 50, note, false)
 }
 
 func fetchWaiting(c *sdk.Call, seconds int) (note string, err error) {
