@@ -104,9 +104,7 @@ func TestEveryLinkInTheDocsResolves(t *testing.T) {
 				target = filepath.Join(filepath.Dir(p.name), file)
 			}
 			if _, err := os.Stat(filepath.Join(testhost.Root(), target)); err != nil {
-				if filepath.Base(target) != "performance.md" {
-					t.Errorf("%s links to %s, which does not exist", p.name, link)
-				}
+				t.Errorf("%s links to %s, which does not exist", p.name, link)
 			} else if anchor != "" && !readPage(t, target).hasAnchor(anchor) {
 				t.Errorf("%s links to %s, which is no heading", p.name, link)
 			}
