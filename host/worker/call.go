@@ -112,6 +112,10 @@ func (x *exchange) answer(ctx context.Context, request []byte) error {
 	began := time.Now()
 	reply := x.Request(ctx, request)
 	x.waited += time.Since(began)
+	// The end of the call may have cut the request short, and the guest could finish before the kill lands.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if len(reply) > MaxPayload {
 		return fmt.Errorf("a reply to skill %s is %w; ask for less at once", x.worker.skill, ErrTooLarge)
 	}
