@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,9 +34,12 @@ func mcpCommand(app *shell.App) *cobra.Command {
 	name := cmd.Flags().String("name", "", "call this client mcp:`NAME` in the audit log")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		app.Log = slog.New(slog.NewTextHandler(app.Stderr, nil))
-		host, openErr := app.UnreadHost()
-		limits, err := flags.limits([]string{token.AllSkills})
-		if err := cmp.Or(openErr, err); err != nil {
+		host, err := app.Host()
+		if err != nil {
+			return err
+		}
+		limits, err := flags.token(host.Config(), []string{token.AllSkills})
+		if err != nil {
 			return err
 		}
 		ctx, cancel := context.WithCancel(cmd.Context())
@@ -47,20 +48,7 @@ func mcpCommand(app *shell.App) *cobra.Command {
 			time.AfterFunc(time.Until(limits.Expires), cancel)
 		}
 		caller := strings.TrimSuffix("mcp:"+strings.ToLower(*name), ":")
-		// The config grows with each skill, so it is read while the handshake is prepared.
-		ready := sync.OnceValue(func() error {
-			if err := host.ConfigProblem(); err != nil {
-				return err
-			}
-			return flags.checkSkills(host.Config())
-		})
-		go func() {
-			if ready() != nil {
-				cancel()
-			}
-		}()
-		err = mcp.New(ctx, host).ServeStdio(ctx, caller, limits.Access, ready, app.Stdin, app.Stdout)
-		return cmp.Or(ready(), err)
+		return mcp.New(ctx, host).ServeStdio(ctx, caller, limits.Access, app.Stdin, app.Stdout)
 	}
 	return cmd
 }
@@ -106,29 +94,7 @@ func addAccessFlags(cmd *cobra.Command, ceiling abi.Effect, defaultSkills string
 }
 
 // token returns the limits as a token that has no name or secret yet.
-func (f *accessFlags) token(config *policy.Config, defaultSkills []string) (token.Token, error) {
-	t, err := f.limits(defaultSkills)
-	return t, cmp.Or(err, f.checkSkills(config))
-}
-
-func (f *accessFlags) skillNames() (names []string) {
-	for _, name := range f.skills {
-		names = append(names, strings.ToLower(strings.TrimSpace(name)))
-	}
-	return names
-}
-
-func (f *accessFlags) checkSkills(config *policy.Config) error {
-	for _, name := range f.skillNames() {
-		if name != token.AllSkills && config.Skills[name] == nil {
-			return abi.Errorf(abi.Usage, "there is no skill %q%s", name, nearest.Hint(name, slices.Collect(maps.Keys(config.Skills))))
-		}
-	}
-	return nil
-}
-
-// limits is the part of token that needs no config.
-func (f *accessFlags) limits(defaultSkills []string) (t token.Token, err error) {
+func (f *accessFlags) token(config *policy.Config, defaultSkills []string) (t token.Token, err error) {
 	t.Ceiling, t.CanApprove = abi.Effect(strings.ToLower(strings.TrimSpace(f.ceiling))), f.canApprove
 	switch {
 	case !t.Ceiling.Grantable():
@@ -139,8 +105,12 @@ func (f *accessFlags) limits(defaultSkills []string) (t token.Token, err error) 
 		return t, abi.Errorf(abi.Usage, "--skills names no skill")
 	case f.skills == nil:
 		t.Skills = defaultSkills
-	default:
-		t.Skills = f.skillNames()
+	}
+	for _, name := range f.skills {
+		if name = strings.ToLower(strings.TrimSpace(name)); name != token.AllSkills && config.Skills[name] == nil {
+			return t, abi.Errorf(abi.Usage, "there is no skill %q%s", name, nearest.Hint(name, slices.Collect(maps.Keys(config.Skills))))
+		}
+		t.Skills = append(t.Skills, name)
 	}
 	if span, spanErr := when.Span(f.expires); spanErr == nil {
 		t.Expires = time.Now().Add(span)

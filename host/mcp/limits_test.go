@@ -80,7 +80,7 @@ func impatient(t *testing.T, options *sdk.ClientOptions) session {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	go func() {
-		_ = server.ServeStdio(t.Context(), "mcp", access, func() error { return nil }, serverIn, serverOut)
+		_ = server.ServeStdio(t.Context(), "mcp", access, serverIn, serverOut)
 		_ = serverOut.Close()
 	}()
 	return connect(t, &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, "", options)

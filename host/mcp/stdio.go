@@ -18,10 +18,9 @@ import (
 const drainLimit = 30 * time.Second
 
 // ServeStdio serves one client, under a name for the audit log, until its input or ctx ends.
-// Until ready has returned nil, only the answer to "initialize" is worked on, and nothing is written.
-func (s *Server) ServeStdio(ctx context.Context, name string, access token.Access, ready func() error, in io.ReadCloser, out io.Writer) error {
+func (s *Server) ServeStdio(ctx context.Context, name string, access token.Access, in io.ReadCloser, out io.Writer) error {
 	ctx = context.WithValue(ctx, clientKey{}, &client{access: access, caller: access.Caller(name)})
-	transport := &draining{transport: &sdk.IOTransport{Reader: in, Writer: keptOpen{out}}, ended: ctx.Done(), ready: ready}
+	transport := &draining{transport: &sdk.IOTransport{Reader: in, Writer: keptOpen{out}}, ended: ctx.Done()}
 	if err := s.sdk.Run(ctx, transport); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the MCP connection broke: %w", err)
 	}
@@ -37,7 +36,6 @@ func (keptOpen) Close() error { return nil }
 type draining struct {
 	sdk.Connection
 	transport sdk.Transport
-	ready     func() error
 	ended     <-chan struct{}
 	open      sync.Map // a request's id to a channel that its answer closes
 }
@@ -49,11 +47,6 @@ func (d *draining) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 
 func (d *draining) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := d.Connection.Read(ctx)
-	if request, ok := message.(*jsonrpc.Request); !ok || request.Method != "initialize" {
-		if err := d.ready(); err != nil {
-			return nil, err
-		}
-	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
 		d.open.Store(request.ID, make(chan struct{}))
 	}
@@ -79,9 +72,6 @@ func (d *draining) Write(ctx context.Context, message jsonrpc.Message) error {
 				close(answered.(chan struct{}))
 			}
 		}()
-	}
-	if err := d.ready(); err != nil {
-		return err
 	}
 	return d.Connection.Write(ctx, message)
 }

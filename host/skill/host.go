@@ -49,19 +49,6 @@ type Host struct {
 
 // Open reads the config and returns the host.
 func Open(opts Options) (*Host, error) {
-	h, err := OpenUnread(opts)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.ConfigProblem(); err != nil {
-		return nil, err
-	}
-	return h, nil
-}
-
-// OpenUnread lets the caller do other work while the config is read. The host
-// must not be used until [Host.ConfigProblem] has returned nil, except to close it.
-func OpenUnread(opts Options) (*Host, error) {
 	path, err := filepath.Abs(home.Resolve("", cmp.Or(opts.ConfigFile, opts.Home.ConfigFile())))
 	if err != nil {
 		return nil, err
@@ -69,6 +56,9 @@ func OpenUnread(opts Options) (*Host, error) {
 	h := &Host{
 		Home: opts.Home, Log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), loaded: map[string]*Skill{},
 		config: &configFile{path: path, required: opts.ConfigFile != ""},
+	}
+	if _, err := h.config.current(); err != nil {
+		return nil, err
 	}
 	h.store = store.New(opts.Home)
 	h.pool = worker.NewPool(worker.Options{CacheDir: filepath.Join(opts.Home.Cache, "compiled")})

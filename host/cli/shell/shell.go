@@ -38,18 +38,13 @@ type App struct {
 func (*App) Home() (home.Dirs, error) { return home.Locate() }
 
 // Host opens the installation on first use.
-func (a *App) Host() (*skill.Host, error) { return a.open(skill.Open) }
-
-// UnreadHost is Host for a caller that reads the config itself, as [skill.OpenUnread] says.
-func (a *App) UnreadHost() (*skill.Host, error) { return a.open(skill.OpenUnread) }
-
-func (a *App) open(open func(skill.Options) (*skill.Host, error)) (*skill.Host, error) {
+func (a *App) Host() (*skill.Host, error) {
 	if a.host != nil {
 		return a.host, nil
 	}
 	dirs, err := a.Home()
 	if err == nil {
-		a.host, err = open(skill.Options{Home: dirs, ConfigFile: a.ConfigFile, Log: a.Log})
+		a.host, err = skill.Open(skill.Options{Home: dirs, ConfigFile: a.ConfigFile, Log: a.Log})
 	}
 	return a.host, err
 }
