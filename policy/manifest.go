@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -127,19 +125,6 @@ func checkManifest(m *abi.Manifest) error {
 		taken[h.Event] = true
 	}
 	return nil
-}
-
-// NextRun returns the first time after a given one at which a five-field cron line fires.
-func NextRun(schedule string, after time.Time) (time.Time, error) {
-	bad := fmt.Errorf(`%q is not a schedule; write five cron fields, like "0 8 * * 1-5"`, schedule)
-	if len(strings.Fields(schedule)) != 5 || strings.ContainsAny(schedule, "=@") {
-		return time.Time{}, bad
-	}
-	parsed, err := cron.ParseStandard(schedule)
-	if err != nil || parsed.Next(after).IsZero() {
-		return time.Time{}, bad
-	}
-	return parsed.Next(after), nil
 }
 
 // identifier reports whether name is ASCII words joined by "-", "_" or the extra separator.

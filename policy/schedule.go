@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/robfig/cron/v3"
+
 	"github.com/skillhost/skillhost/internal/nearest"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -55,4 +57,17 @@ func (s *Skill) CheckSchedules(m *abi.Manifest) error {
 		}
 	}
 	return nil
+}
+
+// NextRun returns the first time after a given one at which a five-field cron line fires.
+func NextRun(schedule string, after time.Time) (time.Time, error) {
+	bad := fmt.Errorf(`%q is not a schedule; write five cron fields, like "0 8 * * 1-5"`, schedule)
+	if len(strings.Fields(schedule)) != 5 || strings.ContainsAny(schedule, "=@") {
+		return time.Time{}, bad
+	}
+	parsed, err := cron.ParseStandard(schedule)
+	if err != nil || parsed.Next(after).IsZero() {
+		return time.Time{}, bad
+	}
+	return parsed.Next(after), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/secret"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -69,10 +70,8 @@ func checkTarget(host *skill.Host) check.Target {
 		PublicHosts: config.MCP.PublicHosts, Listen: config.MCP.Listen, Units: config.MCP.CheckUnits,
 		Secrets: []string{tokens.SecretFile, tokens.File}, Private: []string{host.Home.Data},
 	}
-	if service, ok := config.Services["signal-cli"]; ok {
-		if daemon, ok := service.Settings.(*kinds.SignalCLI); ok {
-			target.DaemonURL = daemon.URL
-		}
+	if daemon, ok := policy.SettingsOf[*kinds.SignalCLI](config, "signal-cli"); ok {
+		target.DaemonURL = daemon.URL
 	}
 	return target
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -17,6 +16,7 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/setup/slacklogin"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -65,15 +65,12 @@ func slackSession(ctx context.Context, app *shell.App, flags loginFlags) (slackl
 	if err != nil {
 		return slacklogin.Session{}, err
 	}
-	var settings *kinds.Slack
-	if service := host.Config().Services[flags.service]; service != nil {
-		settings, _ = service.Settings.(*kinds.Slack)
-	}
-	if settings == nil {
+	settings, ok := policy.SettingsOf[*kinds.Slack](host.Config(), flags.service)
+	if !ok {
 		return slacklogin.Session{}, abi.Errorf(abi.Usage, "skills.toml has no enabled Slack service named %q", flags.service)
 	}
 	return slacklogin.Session{
-		Home: host.Home, ConfigDir: filepath.Dir(host.ConfigFile()), Service: flags.service, Settings: settings,
+		Home: host.Home, ConfigDir: host.ConfigDir(), Service: flags.service, Settings: settings,
 		Listen: host.Config().Dashboard.Listen, Owner: flags.owner, Ask: secretReader(ctx, app), Out: app.Stderr,
 		// SKILLHOST_HOME promises that everything is in that folder.
 		Keyring: !flags.file && os.Getenv(home.Variable) == "",
@@ -82,39 +79,41 @@ func slackSession(ctx context.Context, app *shell.App, flags loginFlags) (slackl
 
 // secretReader reads lines from standard input, without echo on a terminal. There, an empty line is io.EOF.
 func secretReader(ctx context.Context, app *shell.App) func(label string) (string, error) {
-	stdin, lines := int(app.Stdin.Fd()), bufio.NewScanner(app.Stdin)
-	type answer struct {
-		line string
-		err  error
-	}
+	lines := bufio.NewScanner(app.Input(ctx))
 	return func(label string) (string, error) {
-		answered := make(chan answer, 1)
-		if state, err := term.GetState(stdin); err == nil {
-			fmt.Fprintf(app.Stderr, "%s: ", label)
-			defer fmt.Fprintln(app.Stderr)
-			defer func() { _ = term.Restore(stdin, state) }() // after Ctrl-C, echo would stay off
-			go func() {
-				line, err := term.ReadPassword(stdin)
-				if len(line) == 0 {
-					err = cmp.Or(err, io.EOF)
-				}
-				answered <- answer{string(line), err}
-			}()
-		} else {
-			go func() {
-				if lines.Scan() {
-					answered <- answer{line: lines.Text()}
-				} else {
-					answered <- answer{err: cmp.Or(lines.Err(), io.EOF)}
-				}
-			}()
+		if term.IsTerminal(int(app.Stdin.Fd())) {
+			return askUnseen(ctx, app, label)
 		}
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case got := <-answered:
-			return got.line, got.err
+		if lines.Scan() && ctx.Err() == nil { // an interrupted line may be half a token
+			return lines.Text(), nil
 		}
+		return "", cmp.Or(context.Cause(ctx), lines.Err(), io.EOF)
+	}
+}
+
+func askUnseen(ctx context.Context, app *shell.App, label string) (string, error) {
+	stdin := int(app.Stdin.Fd())
+	state, err := term.GetState(stdin)
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprintf(app.Stderr, "%s: ", label)
+	defer fmt.Fprintln(app.Stderr)
+	defer func() { _ = term.Restore(stdin, state) }() // after Ctrl-C, echo would stay off
+	var line []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if line, err = term.ReadPassword(stdin); len(line) == 0 {
+			err = cmp.Or(err, io.EOF)
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case err := <-done:
+		return string(line), err
 	}
 }
 

@@ -3,25 +3,14 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"maps"
-	"net"
-	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
-	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/host/mcp"
-	"github.com/skillhost/skillhost/host/mcp/guard"
 	"github.com/skillhost/skillhost/host/mcp/token"
-	"github.com/skillhost/skillhost/host/skill"
-	"github.com/skillhost/skillhost/internal/nearest"
-	"github.com/skillhost/skillhost/internal/when"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -51,74 +40,4 @@ func mcpCommand(app *shell.App) *cobra.Command {
 		return mcp.New(ctx, host).ServeStdio(ctx, caller, limits.Access, app.Stdin, app.Stdout)
 	}
 	return cmd
-}
-
-func mcpDoor(host *skill.Host, port uint16) daemon.Door {
-	return daemon.Door{
-		Name: "mcp", Path: guard.Path,
-		Address: func(config *policy.Config) string {
-			if !config.MCP.Enabled {
-				return ""
-			}
-			if address, _, _ := net.SplitHostPort(config.MCP.Listen); port != 0 {
-				return net.JoinHostPort(address, strconv.Itoa(int(port)))
-			}
-			return config.MCP.Listen
-		},
-		Server: func(ctx context.Context, _ net.Addr) (*http.Server, error) { return mcp.New(ctx, host).HTTP() },
-	}
-}
-
-// prepareMCP keeps the daemon from starting with a secret that others can read.
-func prepareMCP(host *skill.Host) error {
-	if !host.Config().MCP.Enabled {
-		return nil
-	}
-	return mcp.Tokens(host).Prepare()
-}
-
-// accessFlags are the limits that a token and "host mcp" have in common.
-type accessFlags struct {
-	skills           []string
-	ceiling, expires string
-	canApprove       bool
-}
-
-func addAccessFlags(cmd *cobra.Command, ceiling abi.Effect, defaultSkills string) *accessFlags {
-	f, flags := new(accessFlags), cmd.Flags()
-	flags.StringSliceVar(&f.skills, "skills", nil, `the skills that the client may use, or "*" (default `+defaultSkills+")")
-	flags.StringVar(&f.ceiling, "ceiling", string(ceiling), "the most that it may do: read, draft or send")
-	flags.BoolVar(&f.canApprove, "can-approve", false, "let it ask its own user to approve a send")
-	flags.StringVar(&f.expires, "expires", "", "end its access after this `time`, such as 90d or 2027-12-31 (default never)")
-	return f
-}
-
-// token returns the limits as a token that has no name or secret yet.
-func (f *accessFlags) token(config *policy.Config, defaultSkills []string) (t token.Token, err error) {
-	t.Ceiling, t.CanApprove = abi.Effect(strings.ToLower(strings.TrimSpace(f.ceiling))), f.canApprove
-	switch {
-	case !t.Ceiling.Grantable():
-		return t, abi.Errorf(abi.Usage, "%q is not a ceiling; use read, draft or send", f.ceiling)
-	case t.CanApprove && t.Ceiling != abi.Send:
-		return t, abi.Errorf(abi.Usage, "--can-approve needs --ceiling send")
-	case f.skills != nil && len(f.skills) == 0:
-		return t, abi.Errorf(abi.Usage, "--skills names no skill")
-	case f.skills == nil:
-		t.Skills = defaultSkills
-	}
-	for _, name := range f.skills {
-		if name = strings.ToLower(strings.TrimSpace(name)); name != token.AllSkills && config.Skills[name] == nil {
-			return t, abi.Errorf(abi.Usage, "there is no skill %q%s", name, nearest.Hint(name, slices.Collect(maps.Keys(config.Skills))))
-		}
-		t.Skills = append(t.Skills, name)
-	}
-	if span, spanErr := when.Span(f.expires); spanErr == nil {
-		t.Expires = time.Now().Add(span)
-	} else if t.Expires, err = timeFlag("expires", f.expires); err != nil {
-		return t, err
-	}
-	if t.Expired(time.Now()) {
-		return t, abi.Errorf(abi.Usage, "--expires must lie in the future")
-	}
-	return t, nil
 }

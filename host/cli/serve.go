@@ -1,14 +1,22 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
+	"github.com/skillhost/skillhost/host/mcp"
+	"github.com/skillhost/skillhost/host/mcp/guard"
+	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/host/web"
 	"github.com/skillhost/skillhost/hostfns/presence"
+	"github.com/skillhost/skillhost/policy"
 )
 
 func serveCommand(app *shell.App) *cobra.Command {
@@ -76,4 +84,28 @@ func stopCommand(app *shell.App) *cobra.Command {
 			return err
 		},
 	}
+}
+
+func mcpDoor(host *skill.Host, port uint16) daemon.Door {
+	return daemon.Door{
+		Name: "mcp", Path: guard.Path,
+		Address: func(config *policy.Config) string {
+			if !config.MCP.Enabled {
+				return ""
+			}
+			if address, _, _ := net.SplitHostPort(config.MCP.Listen); port != 0 {
+				return net.JoinHostPort(address, strconv.Itoa(int(port)))
+			}
+			return config.MCP.Listen
+		},
+		Server: func(ctx context.Context, _ net.Addr) (*http.Server, error) { return mcp.New(ctx, host).HTTP() },
+	}
+}
+
+// prepareMCP keeps the daemon from starting with a secret that others can read.
+func prepareMCP(host *skill.Host) error {
+	if !host.Config().MCP.Enabled {
+		return nil
+	}
+	return mcp.Tokens(host).Prepare()
 }

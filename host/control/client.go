@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"net"
-	"slices"
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/home"
@@ -65,7 +64,7 @@ func sendsUnasked(host *skill.Host, request skill.Request) bool {
 		return false
 	}
 	cmd, err := s.Command(request.Command)
-	return err == nil && (cmd.Effect == abi.Send || slices.ContainsFunc(cmd.Params, func(p abi.Param) bool { return p.Effect == abi.Send }))
+	return err == nil && skill.HighestEffect(cmd) == abi.Send
 }
 
 // Answers reports whether a daemon is ready for calls.

@@ -130,7 +130,7 @@ func ownName(module []byte) string {
 	return ""
 }
 
-// checkFree keeps a new skill from the grants, tokens and data that go with another's name.
+// checkFree keeps a new skill from the grants and data that go with another's name.
 func (a *addition) checkFree(grant *policy.Skill, digest string) error {
 	name := grant.Name
 	if err := checkName(name); err != nil {

@@ -98,11 +98,9 @@ func (j *job) keep(s *skill.Skill, data []byte) (string, error) {
 	if err := home.WriteFile(path, data); err != nil {
 		return "", err
 	}
-	path, _ = home.Inside(j.configDir(), path)
+	path, _ = home.Inside(j.host.ConfigDir(), path)
 	return path, nil
 }
-
-func (j *job) configDir() string { return filepath.Dir(j.host.ConfigFile()) }
 
 // dropCopy deletes what the host kept of one version. A file of the owner's stays.
 func (j *job) dropCopy(name, digest string) {

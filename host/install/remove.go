@@ -38,7 +38,7 @@ func (j *job) noteOwner(name string) error {
 		return err
 	}
 	block := file.Skills[name]
-	last, _ := json.Marshal(lastOwner{1, cmp.Or(block.Origin, home.Resolve(j.configDir(), block.Source)), policy.NormalDigest(block.SHA256)})
+	last, _ := json.Marshal(lastOwner{1, cmp.Or(block.Origin, home.Resolve(j.host.ConfigDir(), block.Source)), policy.NormalDigest(block.SHA256)})
 	return home.WriteFile(j.lastOwnerFile(name), last)
 }
 

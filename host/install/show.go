@@ -35,13 +35,7 @@ func offerLines(offers []offer) (lines []string) {
 // commandLines has a line for each command, with the most that it may do.
 func commandLines(m *abi.Manifest) (lines []string) {
 	for _, cmd := range m.Commands {
-		effect := cmd.Effect
-		for _, p := range cmd.Params {
-			if p.Effect.Covers(effect) {
-				effect = p.Effect
-			}
-		}
-		lines = append(lines, fmt.Sprintf("%s (may %s)", cmd.Name, effect))
+		lines = append(lines, fmt.Sprintf("%s (may %s)", cmd.Name, skill.HighestEffect(&cmd)))
 	}
 	return lines
 }

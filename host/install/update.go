@@ -109,12 +109,12 @@ func (u *update) find(name, source string) (err error) {
 	if source != "" {
 		u.origin, err = fetch.Origin(source, "")
 	} else {
-		u.origin, err = fetch.Origin(cmp.Or(u.grant.Origin, u.sourceFile()), u.configDir())
+		u.origin, err = fetch.Origin(cmp.Or(u.grant.Origin, u.sourceFile()), u.host.ConfigDir())
 	}
 	return err
 }
 
-func (u *update) sourceFile() string { return home.Resolve(u.configDir(), u.grant.Source) }
+func (u *update) sourceFile() string { return home.Resolve(u.host.ConfigDir(), u.grant.Source) }
 
 func (u *update) granted(target string) abi.Effect {
 	if service, ok := u.host.Config().Services[target]; ok {

@@ -36,7 +36,7 @@ func (s *Server) HTTP() (*http.Server, error) {
 		Serve:        t.serve,
 		Log:          s.log,
 	}
-	return g.Server(), nil
+	return guard.Bounded(g), nil
 }
 
 func (s *Server) handler(options sdk.StreamableHTTPOptions) http.Handler {

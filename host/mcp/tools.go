@@ -113,8 +113,7 @@ func plainName(name string) string {
 // readOnly reports whether the command changes nothing, whatever its arguments.
 func (t *tool) readOnly() bool {
 	c := t.command
-	return c.Effect == abi.Read && !c.Writes && !c.Destructive && !c.Confirm &&
-		!slices.ContainsFunc(c.Params, func(p abi.Param) bool { return p.Effect.Covers(abi.Draft) })
+	return skill.HighestEffect(c) == abi.Read && !c.Writes && !c.Destructive && !c.Confirm
 }
 
 // barred returns the rule that keeps a client from the tool, and its reason; or nothing.

@@ -168,3 +168,14 @@ func LowestEffect(cmd *abi.Command) abi.Effect {
 	}
 	return lowest
 }
+
+// HighestEffect is the most that a command may do, whatever its arguments.
+func HighestEffect(cmd *abi.Command) abi.Effect {
+	highest := cmd.Effect
+	for _, p := range cmd.Params {
+		if p.Effect.Covers(highest) {
+			highest = p.Effect
+		}
+	}
+	return highest
+}

@@ -63,7 +63,7 @@ func Open(opts Options) (*Host, error) {
 	h.store = store.New(opts.Home)
 	h.pool = worker.NewPool(worker.Options{CacheDir: filepath.Join(opts.Home.Cache, "compiled")})
 	h.Gateway = hostfns.NewGateway(hostfns.Options{
-		Home: opts.Home, ConfigDir: filepath.Dir(path), Log: h.Log, Config: h.Config,
+		Home: opts.Home, ConfigDir: h.ConfigDir(), Log: h.Log, Config: h.Config,
 		Manifest: h.manifest, NewService: newService, Publish: h.Publish, Store: h.store, Commands: approvedCommands{h},
 	})
 	return h, nil
@@ -83,6 +83,9 @@ func (h *Host) ConfigProblem() error {
 
 // ConfigFile is the path of the owner's skills.toml, which need not exist.
 func (h *Host) ConfigFile() string { return h.config.path }
+
+// ConfigDir is the folder at which the relative paths in skills.toml start.
+func (h *Host) ConfigDir() string { return filepath.Dir(h.config.path) }
 
 func (h *Host) manifest(name string) (*abi.Manifest, error) {
 	skill, err := h.Skill(name)

@@ -77,7 +77,7 @@ func (h *Host) loadModule(grant *policy.Skill) (*module, error) {
 // many skills reads none of their modules. The stamp only decides when to look
 // again: whatever is compiled is checked against the pin first.
 func (h *Host) loadFile(grant *policy.Skill) (*module, error) {
-	m := &module{digest: grant.SHA256, path: home.Resolve(filepath.Dir(h.ConfigFile()), grant.Source)}
+	m := &module{digest: grant.SHA256, path: home.Resolve(h.ConfigDir(), grant.Source)}
 	m.load = func() ([]byte, error) {
 		data, digest, err := ReadModule(m.path)
 		if err == nil && digest != grant.SHA256 {

@@ -13,6 +13,9 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
+// SecretFile is where signal-mcp-remote keeps the secret that its clients hold, unless a variable says otherwise.
+const SecretFile = "~/.config/signal-mcp-remote/secret"
+
 // The variables that only check-update reads.
 const (
 	Program  = "SIGNAL_CLI_BIN"

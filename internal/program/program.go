@@ -79,10 +79,15 @@ func locate(name, base string) (string, error) {
 	return "", abi.Errorf(abi.Unreachable, "cannot run %s: %v", name, errors.Unwrap(err)).WithHint("%s", hint)
 }
 
+// BasicVariables names the variables that every program gets.
+func BasicVariables() []string {
+	return append([]string{"HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR"}, platformVariables...)
+}
+
 // Environ returns the basic variables and those named in extra, where they are set.
 func Environ(extra []string) []string {
 	environ := []string{} // nil would make os/exec pass on everything
-	for _, name := range slices.Concat([]string{"HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR"}, platformVariables, extra) {
+	for _, name := range slices.Concat(BasicVariables(), extra) {
 		if value, ok := os.LookupEnv(name); ok {
 			environ = append(environ, name+"="+value)
 		}

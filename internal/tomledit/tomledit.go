@@ -66,7 +66,10 @@ func Parse(text string) (*Document, error) {
 // assignment returns where a statement's value starts. A quoted key may hold "=" too.
 func assignment(text string) int {
 	for i := range text {
-		if _, err := decode(text[:i] + "=0"); text[i] == '=' && err == nil {
+		if text[i] != '=' {
+			continue
+		}
+		if _, err := decode(text[:i] + "=0"); err == nil {
 			return i + 1
 		}
 	}

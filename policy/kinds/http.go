@@ -28,9 +28,6 @@ func (s *HTTP) Validate() error {
 	if u, err := url.Parse(s.URL); err == nil && (u.User != nil || u.RawQuery != "" || u.Fragment != "") {
 		return errors.New(`url takes no password, "?" or "#"; a key goes in bearer_token, secret_headers or secret_query`)
 	}
-	if s.Timeout.Duration < 0 {
-		return errors.New("timeout must be above zero")
-	}
 	return validateURL(s.URL)
 }
 

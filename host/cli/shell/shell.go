@@ -115,3 +115,8 @@ func (a *App) Report(err error) int {
 func JSONFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print the result as JSON")
 }
+
+// DryRunFlag gives a command the --dry-run flag.
+func DryRunFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("dry-run", false, "say what would be done, and change nothing")
+}

@@ -52,7 +52,7 @@ func Usage(cmd *abi.Command, schema *skill.Schema) string {
 func CommandHelp(s *skill.Skill, cmd *abi.Command, schema *skill.Schema) string {
 	table := FlagTable(cmd, schema)
 	table.Add("--json", "print the result as JSON")
-	if cmd.Confirm || cmd.Effect == abi.Send || slices.ContainsFunc(cmd.Params, func(p abi.Param) bool { return p.Effect == abi.Send }) {
+	if cmd.Confirm || skill.HighestEffect(cmd) == abi.Send {
 		table.Add("--yes, -y", "approve exactly what you typed")
 	}
 	table.Add("--args JSON", "give arguments as one JSON object")

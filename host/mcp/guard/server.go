@@ -15,10 +15,7 @@ const (
 	maxHeaderBytes = 32 << 10
 )
 
-// Server returns a server for g that bounds slow clients and connections.
-func (g *Guard) Server() *http.Server { return Bounded(g) }
-
-// Bounded gives any handler of the daemon the same bounds.
+// Bounded returns a server that bounds slow clients and connections.
 func Bounded(handler http.Handler) *http.Server { return bounded(handler, slowClient, maxConnections) }
 
 func bounded(handler http.Handler, patience time.Duration, connections int64) *http.Server {

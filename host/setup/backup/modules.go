@@ -21,7 +21,7 @@ import (
 func (w *writer) noteModulesElsewhere() {
 	for _, name := range slices.Sorted(maps.Keys(w.host.Config().Skills)) {
 		source := w.host.Config().Skills[name].Source
-		file := home.Resolve(filepath.Dir(w.host.ConfigFile()), source)
+		file := home.Resolve(w.host.ConfigDir(), source)
 		_, inConfig := home.Inside(w.host.Home.Config, file)
 		_, inData := home.Inside(w.host.Home.Data, file)
 		if !strings.HasPrefix(source, "builtin:") && !inConfig && !inData {

@@ -31,7 +31,7 @@ func repositories(_ context.Context, host *skill.Host) []Row {
 }
 
 func repository(host *skill.Host, repo repos.Repo) Row {
-	check, path := "repo "+repo.ID, home.Resolve(filepath.Dir(host.ConfigFile()), repo.Path)
+	check, path := "repo "+repo.ID, home.Resolve(host.ConfigDir(), repo.Path)
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return Row{Check: check, Status: Fail, Finding: "there is no folder " + path, Fix: "clone it there, or correct its path in skills.toml"}
 	}

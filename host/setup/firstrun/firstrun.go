@@ -56,7 +56,7 @@ func Command(app *shell.App) *cobra.Command {
 	flags.StringVar(&c.slackURL, "slack-url", "", "the `URL` of Slack's Web API")
 	flags.StringVar(&c.dashboard, "dashboard-listen", "", "the dashboard's `address`")
 	flags.StringVar(&c.mcp, "mcp-listen", "", "the MCP server's `address`")
-	dryRun := settings.DryRunFlag(cmd)
+	dryRun := shell.DryRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), app, c, *dryRun) }
 	return cmd
 }

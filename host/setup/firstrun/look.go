@@ -44,7 +44,7 @@ func look(ctx context.Context, host *skill.Host, config *policy.Config) *finding
 	f := new(findings)
 	env := func(name string) hostfns.Env {
 		return hostfns.Env{
-			Name: name, Home: host.Home, ConfigDir: filepath.Dir(host.ConfigFile()), Log: host.Log, Outbox: host.Gateway,
+			Name: name, Home: host.Home, ConfigDir: host.ConfigDir(), Log: host.Log, Outbox: host.Gateway,
 			Config: func() *policy.Config { return config },
 		}
 	}

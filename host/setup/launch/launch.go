@@ -15,7 +15,6 @@ import (
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
-	"github.com/skillhost/skillhost/host/setup/settings"
 	"github.com/skillhost/skillhost/hostfns/cdp"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy"
@@ -38,7 +37,7 @@ func Command(app *shell.App) *cobra.Command {
 			"open, any program on this machine can use your Signal through it.",
 	}
 	program := desktop.Flags().String("program", "", "Signal's program `file`, if it is not in a usual place")
-	dryRun := settings.DryRunFlag(desktop)
+	dryRun := shell.DryRunFlag(desktop)
 	desktop.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), app, *program, *dryRun) }
 	cmd := &cobra.Command{Use: "launch", Short: "Start Signal Desktop with its debugging port"}
 	cmd.AddCommand(desktop)

@@ -55,7 +55,7 @@ func (i *Import) Apply(list settings.List) (*policy.Config, error) {
 
 // Command gives an importer its flags and prints its report, also after a failure part of the way.
 func Command(app *shell.App, cmd *cobra.Command, run func(ctx context.Context, i *Import, args []string) error) *cobra.Command {
-	dryRun, asJSON := settings.DryRunFlag(cmd), shell.JSONFlag(cmd)
+	dryRun, asJSON := shell.DryRunFlag(cmd), shell.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		host, err := app.Host()
 		if err != nil {

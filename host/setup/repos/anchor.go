@@ -10,19 +10,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/internal/program"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
-// StatusTool is Anchor's tool that describes its index.
-const StatusTool = "anchor_index_status"
-
 const (
 	defaultIndexLimit = 200
 	indexTimeout      = 2 * time.Hour
 	tokenVariable     = "GH_TOKEN"
+	statusTool        = "anchor_index_status"
 )
+
+// AnchorServer is the usual block of the server that answers for the repository in a folder.
+func AnchorServer(dir string) toolservers.Block {
+	return toolservers.Block{Command: []string{"anchor", "serve"}, Cwd: dir, Timeout: "20s", ReadTools: []string{"anchor_get_context", statusTool}}
+}
 
 // Indexer runs Anchor. It is the only holder of the GitHub token.
 type Indexer struct {

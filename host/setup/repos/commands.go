@@ -75,7 +75,7 @@ func AnchorCommand(app *shell.App) *cobra.Command {
 				if err != nil {
 					return "", err
 				}
-				result, err := server.Call(s.ctx, StatusTool, json.RawMessage("{}"))
+				result, err := server.Call(s.ctx, statusTool, json.RawMessage("{}"))
 				return result.Text, err
 			})
 		}))
@@ -158,7 +158,7 @@ func (s session) add(repo Repo, withAnchor bool) (Repo, error) {
 }
 
 func (s session) index(ids []string, sync bool) error {
-	indexer := NewIndexer(s.ctx, s.host.Config(), configDir(s.host))
+	indexer := NewIndexer(s.ctx, s.host.Config(), s.host.ConfigDir())
 	return s.eachAnchor(ids, func(repo Repo) (string, error) {
 		s.Notef("Indexing %s ...", repo.ID)
 		return indexer.Index(s.ctx, repo, sync)

@@ -3,12 +3,10 @@ package repos
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/internal/home"
@@ -19,8 +17,6 @@ import (
 
 func tableOf(id string) []string { return []string{"skills", Skill, "config", "repositories", id} }
 
-func configDir(host *skill.Host) string { return filepath.Dir(host.ConfigFile()) }
-
 // Add writes a repository, and its Anchor service if wanted, to skills.toml.
 // If its folder is there already, Add returns that entry and false.
 func Add(host *skill.Host, repo Repo, withAnchor bool) (Repo, bool, error) {
@@ -29,7 +25,7 @@ func Add(host *skill.Host, repo Repo, withAnchor bool) (Repo, bool, error) {
 		return repo, false, err
 	}
 	for _, other := range configured {
-		if sameFolder(home.Resolve(configDir(host), other.Path), repo.Path) {
+		if sameFolder(home.Resolve(host.ConfigDir(), other.Path), repo.Path) {
 			return other, false, nil
 		}
 	}
@@ -48,9 +44,7 @@ func Add(host *skill.Host, repo Repo, withAnchor bool) (Repo, bool, error) {
 		if err := config.SetTable(entry, tableOf(repo.ID)...); err != nil || !withAnchor {
 			return err
 		}
-		return toolservers.Block{
-			Command: []string{"anchor", "serve"}, Cwd: repo.Path, Timeout: "20s", ReadTools: []string{"anchor_get_context", StatusTool},
-		}.Add(config, repo.Anchor)
+		return AnchorServer(repo.Path).Add(config, repo.Anchor)
 	})
 	return repo, err == nil, err
 }

@@ -113,7 +113,7 @@ var errDeclined = errors.New("the owner does not want it cloned")
 // obtain finds a copy of a repository, or clones one.
 func (s session) obtain(name, root string, copies []Repo, yes bool) (Repo, error) {
 	for _, repo := range copies {
-		if repo.Path = home.Resolve(configDir(s.host), repo.Path); strings.EqualFold(repo.GitHub, name) && isRepository(repo.Path) {
+		if repo.Path = home.Resolve(s.host.ConfigDir(), repo.Path); strings.EqualFold(repo.GitHub, name) && isRepository(repo.Path) {
 			return repo, nil
 		}
 	}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/daemon"
-	"github.com/skillhost/skillhost/host/setup/settings"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -46,7 +45,7 @@ func Command(app *shell.App) *cobra.Command {
 	}
 	var dryRun, follow *bool
 	var lines *uint
-	dryRun = settings.DryRunFlag(add("install", "Write the service's file, enable it and start it", func(s session, ctx context.Context) error {
+	dryRun = shell.DryRunFlag(add("install", "Write the service's file, enable it and start it", func(s session, ctx context.Context) error {
 		return s.install(ctx, *dryRun)
 	}))
 	add("uninstall", "Stop the service and remove its file; your data stays", session.uninstall)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/BurntSushi/toml"
 
@@ -31,6 +32,15 @@ func (s Setting) String() string { return s.Key() + " = " + tomledit.Inline(s.Va
 
 // List is settings in the order in which they are to be written.
 type List []Setting
+
+// String lists the settings, indented, one a line.
+func (l List) String() string {
+	var out strings.Builder
+	for _, setting := range l {
+		out.WriteString("  " + setting.String() + "\n")
+	}
+	return out.String()
+}
 
 // Add appends a setting.
 func (l *List) Add(value any, path ...string) { *l = append(*l, Setting{slices.Clone(path), value}) }

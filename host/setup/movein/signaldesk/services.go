@@ -10,6 +10,7 @@ import (
 	"github.com/skillhost/skillhost/host/setup/repos"
 	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/internal/home"
+	"github.com/skillhost/skillhost/internal/program"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -45,9 +46,7 @@ func seconds(count int) string {
 
 // extraVariables leaves out those that every program gets.
 func extraVariables(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return slices.Contains([]string{"HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR"}, name)
-	})
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(program.BasicVariables(), name) })
 }
 
 func (t *translation) agent(old *config) error {
@@ -131,15 +130,14 @@ func (t *translation) repositories(old *config) (err error) {
 		t.drop("repositories."+repo.ID, repo.Rest)
 		t.drop("repositories."+repo.ID+".anchor", repo.Anchor.Rest)
 		anchor, server := repo.Anchor, ""
-		if len(anchor.Command) == 0 {
-			anchor.Command = []string{"anchor", "serve"}
-		}
 		if on(anchor.Enabled) {
+			block := repos.AnchorServer(t.path(repo.Path))
+			if len(anchor.Command) > 0 {
+				block.Command = anchor.Command
+			}
 			// Indexing gets the GitHub token by itself, and serving needs none.
-			env := slices.DeleteFunc(extraVariables(anchor.EnvAllowlist), func(name string) bool { return name == "GH_TOKEN" || name == "GITHUB_TOKEN" })
-			server, err = t.addServer("anchor-"+repo.ID, toolservers.Block{
-				Command: anchor.Command, Cwd: t.path(repo.Path), Env: env, Timeout: "20s", ReadTools: []string{"anchor_get_context", repos.StatusTool},
-			})
+			block.Env = slices.DeleteFunc(extraVariables(anchor.EnvAllowlist), func(name string) bool { return name == "GH_TOKEN" || name == "GITHUB_TOKEN" })
+			server, err = t.addServer("anchor-"+repo.ID, block)
 		}
 		err = cmp.Or(err, t.list.AddTable(struct {
 			Path        string   `toml:"path"`

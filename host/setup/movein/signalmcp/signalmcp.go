@@ -29,7 +29,6 @@ const (
 	// name is both the skill's and the service's.
 	name           = "signal-cli"
 	secretVariable = "SIGNAL_MCP_SECRET_FILE"
-	usualSecret    = "~/.config/signal-mcp-remote/secret"
 )
 
 // sources are the flags.
@@ -73,7 +72,7 @@ func (m *importer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	secretFile := home.Resolve("", cmp.Or(env[secretVariable], os.Getenv(secretVariable), usualSecret))
+	secretFile := home.Resolve("", cmp.Or(env[secretVariable], os.Getenv(secretVariable), oldenv.SecretFile))
 	_, noSecret := os.Stat(secretFile)
 	switch m.db, err = m.OpenCopy(m.from.db); {
 	case err == nil:
