@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/go-json-experiment/json/jsontext"
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/host/mcp/paging"
@@ -64,6 +65,7 @@ func failed(err error) reply {
 }
 
 // compact checks what a skill returned, since it goes to the client unparsed.
+// Both checks stop at 10,000 levels; fastjson's would overflow the stack.
 func compact(output []byte) (json.RawMessage, error) {
 	if output = bytes.TrimSpace(output); !utf8.Valid(output) {
 		output = bytes.ToValidUTF8(output, []byte("\uFFFD"))
@@ -71,12 +73,12 @@ func compact(output []byte) (json.RawMessage, error) {
 	switch {
 	case len(output) == 0:
 		return nil, nil
-	case bytes.IndexByte(output, '\n') < 0 && bytes.IndexByte(output, '\r') < 0 && fastjson.Valid(output):
+	case bytes.IndexByte(output, '\n') < 0 && bytes.IndexByte(output, '\r') < 0 && jsontext.Value(output).IsValid(jsontext.AllowDuplicateNames(true)):
 		return output, nil
 	}
 	var compacted bytes.Buffer
 	if err := json.Compact(&compacted, output); err != nil {
-		return nil, abi.Errorf(abi.Failed, "the skill's result is not JSON").WithHint("this is a fault in the skill; tell its author")
+		return nil, abi.Errorf(abi.Failed, "the skill's result is not JSON, or nests over 10,000 levels deep").WithHint("this is a fault in the skill; tell its author")
 	}
 	return compacted.Bytes(), nil
 }
