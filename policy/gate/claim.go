@@ -56,11 +56,12 @@ func (o *Outbox) holderGone(name string) bool {
 }
 
 // Abandoned lists the intents whose sender died after claiming them.
+// The index holds the state, which spares reading every waiting intent.
 func (o *Outbox) Abandoned(ctx context.Context) ([]*Intent, error) {
 	claims, err := sqlitedb.All(ctx, o.db, func(rows *sql.Rows) (name string, err error) {
 		err = rows.Scan(&name)
 		return name, err
-	}, `SELECT DISTINCT claim FROM intents WHERE phase = 0 AND state = 'sending'`)
+	}, `SELECT DISTINCT claim FROM intents INDEXED BY intents_waiting WHERE phase = 0 AND state = 'sending'`)
 	var abandoned []*Intent
 	for _, name := range claims {
 		if err == nil && o.holderGone(name) {
