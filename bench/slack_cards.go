@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -11,22 +12,26 @@ import (
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
+	"github.com/skillhost/skillhost/sdk/command"
 )
 
 func init() {
-	register("slack-cards", slackCards{name: "one at a time", rounds: 50, atOnce: 1}.run)
-	register("slack-rested", slackCards{name: "with no worker running", rounds: 20, atOnce: 1, rested: true}.run)
-	register("slack-burst", slackCards{name: "burst of 100", rounds: 1, atOnce: 100}.run)
+	register("slack-cards", slackCards{name: "one at a time", agent: instantAgent, rounds: 50, atOnce: 1}.run)
+	register("slack-rested", slackCards{name: "with no worker running", agent: instantAgent, rounds: 20, atOnce: 1, rested: true}.run)
+	register("slack-burst", slackCards{name: "burst of 100, the agent takes 20 ms", agent: waitingAgent, rounds: 1, atOnce: 100}.run)
+	register("slack-flood", slackCards{name: "burst of 100, the agent takes no time", agent: instantAgent, rounds: 1, atOnce: 100}.run)
 	register("daemon-idle", daemonIdle)
 }
 
-const (
-	agentAnswer = `{"draft":"On it.","confidence":1}`
-	// agentLanes is how many drafts slack-draft works on at once.
-	agentLanes = 2
+const agentAnswer = `{"draft":"On it.","confidence":1}`
+
+var (
+	instantAgent = []string{"echo", agentAnswer}
+	// waitingAgent waits for a model, if far less long than for a real one.
+	waitingAgent = []string{"sh", "-c", `sleep 0.02; echo "$0"`, agentAnswer}
 )
 
-// slackConfig has an agent that answers at once, and budgets that hold nothing back.
+// slackConfig has budgets that hold nothing back.
 const slackConfig = `
 [services.slack]
 url = %q
@@ -35,7 +40,7 @@ app_token = "env:APP"
 bot_token = "env:BOT"
 user_token = "env:OWN"
 [services.agent]
-command = ["echo", '` + agentAnswer + `']
+command = %s
 local_only = true
 [skills.slack-draft.config]
 max_drafts_per_hour = 1000
@@ -55,12 +60,17 @@ enabled = false
 
 // startSlack starts the stand-in, and a home that reaches it and what others configures.
 func startSlack(b *Bench, others string) (*slack.Server, *Home, error) {
+	return startSlackWith(b, instantAgent, others)
+}
+
+func startSlackWith(b *Bench, agent []string, others string) (*slack.Server, *Home, error) {
+	argv, _ := json.Marshal(agent) // a JSON list of strings is a TOML one too
 	workspace, err := slack.Start(slack.Options{})
 	if err != nil {
 		return nil, nil, err
 	}
 	b.Cleanup(workspace.Close)
-	home, err := b.NewHome(fmt.Sprintf(slackConfig, workspace.URL(), slack.Owner) + others)
+	home, err := b.NewHome(fmt.Sprintf(slackConfig, workspace.URL(), slack.Owner, argv) + others)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,34 +119,32 @@ func mention(b *Bench, workspace *slack.Server, n int) ([]answered, error) {
 	return cards, nil
 }
 
-// othersTime is how long Slack and the agent worked while a card was awaited, for it or for those ahead of it.
-func (a answered) othersTime(calls []slack.Call, cards []answered, agentRun time.Duration) (spent time.Duration) {
-	for _, call := range calls {
-		if call.At.After(a.from) && call.At.Add(call.Took).Before(a.to) {
-			spent += call.Took
-		}
-	}
+// agentTime is the least that the agent needs for this card and for those that came while it was awaited.
+// The stand-in for Slack answers at once, and its time is left in ours.
+func (a answered) agentTime(cards []answered, agentRun time.Duration) time.Duration {
+	runs := 0
 	for _, other := range cards {
 		if other.to.After(a.from) && !other.to.After(a.to) {
-			spent += agentRun
+			runs++
 		}
 	}
-	return spent
+	return time.Duration((runs+command.Turns-1)/command.Turns) * agentRun
 }
 
 type slackCards struct {
 	name           string
+	agent          []string
 	rounds, atOnce int
 	// rested ends the workers before each round, as a few quiet minutes do.
 	rested bool
 }
 
 func (s slackCards) run(b *Bench) error {
-	agentRuns, err := measure.Repeat(20, measure.Process(func() *exec.Cmd { return exec.Command("echo", agentAnswer) }, agentAnswer))
+	agentRuns, err := measure.Repeat(20, measure.Process(func() *exec.Cmd { return exec.Command(s.agent[0], s.agent[1:]...) }, agentAnswer))
 	if err != nil {
 		return err
 	}
-	workspace, home, err := startSlack(b, slackAlone)
+	workspace, home, err := startSlackWith(b, s.agent, slackAlone)
 	if err != nil {
 		return err
 	}
@@ -150,17 +158,16 @@ func (s slackCards) run(b *Bench) error {
 		return err
 	}
 	var whole, ours, acks measure.Samples
-	calls, lanes := workspace.Calls(""), time.Duration(min(s.atOnce, agentLanes))
 	for _, card := range cards {
 		took := card.to.Sub(card.from)
-		whole, ours = append(whole, took), append(ours, took-card.othersTime(calls, cards, agentRuns.Median())/lanes)
+		whole, ours = append(whole, took), append(ours, took-card.agentTime(cards, agentRuns.Median()))
 	}
 	for _, ack := range workspace.Acks()[warmUp:] {
 		acks = append(acks, ack.Latency)
 	}
 	b.Report(
 		Row{Name: "Slack ack, " + s.name + ", p95", Ours: Took(acks.P95()), Limit: Took(50 * time.Millisecond)},
-		Row{Name: "mention to card beyond Slack's and the agent's time, " + s.name + ", p95", Ours: Took(ours.P95()), Limit: Took(200 * time.Millisecond)},
+		Row{Name: "mention to card beyond the agent's time, " + s.name + ", p95", Ours: Took(ours.P95()), Limit: Took(200 * time.Millisecond)},
 		Row{Name: "mention to card in all, " + s.name + ", p95", Ours: Took(whole.P95())},
 	)
 	if s.atOnce > 1 {

@@ -14,6 +14,7 @@ import (
 // Errors from the host are *abi.Error; returning one keeps its exit status.
 type Call struct {
 	host       func([]byte) []byte
+	decode     func(data []byte, target any) error
 	invocation abi.Invocation
 	header     abi.Request
 	zones      *[]abi.Zone
@@ -41,12 +42,15 @@ func (c *Call) Request(service, op string, in, out any) error {
 	}
 	reply, err := c.RequestRaw(service, op, body)
 	if out != nil && len(reply) > 0 {
-		if err := json.Unmarshal(reply, out); err != nil {
+		if err := c.decode(reply, out); err != nil {
 			return fmt.Errorf("reply to %s %s: %w", service, op, err)
 		}
 	}
 	return err
 }
+
+// Decode parses JSON with the skill's decoder; see [DecodeWith].
+func (c *Call) Decode(data []byte, target any) error { return c.decode(data, target) }
 
 // At returns a Call whose sends wait in the outbox until t. Their reply is an abi.Intent.
 func (c *Call) At(t time.Time) *Call {
@@ -74,7 +78,7 @@ func (c *Call) Config(target any) error {
 	if err != nil {
 		return err
 	}
-	return decodeWithDefaults(data, target)
+	return c.decodeWithDefaults(data, target)
 }
 
 // Progressf tells the caller how the work stands. It is no part of the result.

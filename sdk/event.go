@@ -36,7 +36,7 @@ func On[T any](event EventType[T], how Handling, run func(*Call, Event[T]) error
 	return OnBatch(event, how, func(c *Call, batch []abi.Event) error {
 		for _, raw := range batch {
 			typed := Event[T]{ID: raw.ID, Time: raw.Time, Service: raw.Service}
-			if err := json.Unmarshal(raw.Data, &typed.Data); err != nil {
+			if err := c.decode(raw.Data, &typed.Data); err != nil {
 				return fmt.Errorf("event %s: %w", event, err)
 			}
 			if err := run(c, typed); err != nil {

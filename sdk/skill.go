@@ -54,6 +54,7 @@ type Skill struct {
 	commands []command
 	handlers []handler
 	config   reflect.Type
+	decode   func(data []byte, target any) error
 }
 
 type command struct {
@@ -66,7 +67,7 @@ type command struct {
 // New makes the module's skill. Call it in a package-level variable, since
 // main does not run inside the host.
 func New(info Info, features ...Feature) *Skill {
-	s := &Skill{info: info}
+	s := &Skill{info: info, decode: json.Unmarshal}
 	Group(features...)(s)
 	export(s)
 	return s
@@ -98,6 +99,12 @@ func Config[T any]() Feature {
 	return func(s *Skill) { s.config = reflect.TypeFor[T]() }
 }
 
+// DecodeWith makes the kit parse arguments, events, replies and rows with another
+// library's Unmarshal. encoding/json's is slow inside Wasm, but adds no dependency.
+func DecodeWith(unmarshal func(data []byte, target any) error) Feature {
+	return func(s *Skill) { s.decode = unmarshal }
+}
+
 var invocations memo.Table[string, abi.Invocation]
 
 // Serve answers one invocation, sending the skill's requests to host.
@@ -111,7 +118,7 @@ func (s *Skill) Serve(message []byte, host func([]byte) []byte) []byte {
 	if err != nil {
 		return abi.JoinReply(nil, err)
 	}
-	c := &Call{host: host, invocation: invocation, zones: new([]abi.Zone)}
+	c := &Call{host: host, decode: s.decode, invocation: invocation, zones: new([]abi.Zone)}
 	if invocation.Event != "" {
 		return abi.JoinReply(nil, s.handle(c, body))
 	}
@@ -125,7 +132,7 @@ func (s *Skill) run(c *Call, body []byte) ([]byte, error) {
 			continue
 		}
 		args := reflect.New(cmd.args).Interface()
-		if err := decodeWithDefaults(body, args); err != nil {
+		if err := c.decodeWithDefaults(body, args); err != nil {
 			return nil, abi.Errorf(abi.Usage, "arguments of %s: %v", cmd.spec.Name, err)
 		}
 		result, err := cmd.run(c, args)
@@ -137,11 +144,11 @@ func (s *Skill) run(c *Call, body []byte) ([]byte, error) {
 	return nil, fmt.Errorf("this module has no command %q", c.invocation.Command)
 }
 
-func decodeWithDefaults(data []byte, target any) error {
+func (c *Call) decodeWithDefaults(data []byte, target any) error {
 	if err := applyDefaults(reflect.ValueOf(target).Elem()); err != nil {
 		return err
 	}
-	return json.Unmarshal(data, target)
+	return c.decode(data, target)
 }
 
 // fieldDefault is a field's default tag, and where the field is.

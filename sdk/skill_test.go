@@ -1,6 +1,8 @@
 package sdk_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,6 +68,19 @@ func TestLogicRunsNatively(t *testing.T) {
 	err := skilltest.Deliver(host, abi.HostService, sdk.Timer[string]("later"), "two\nlines")
 	if last := host.Requests[2]; !abi.Is(err, abi.Unreachable) || abi.AsError(err).Hint != "start it" || last.Tag != "note" || string(last.Body) != `"two\nlines"` {
 		t.Errorf("%v after %+v", err, last)
+	}
+}
+
+func TestASkillCanBringItsOwnDecoder(t *testing.T) {
+	shouting := func(data []byte, target any) error { return json.Unmarshal(bytes.ToUpper(data), target) }
+	host := skilltest.New(t, sdk.New(sdk.Info{}, sdk.DecodeWith(shouting),
+		sdk.Command(sdk.Spec{Name: "get"}, func(c *sdk.Call, q query) (reply string, err error) {
+			err = c.Request("forecast", "get", nil, &reply)
+			return q.City + " " + reply, err
+		})))
+	host.HandleRaw("forecast", "get", func([]byte) ([]byte, error) { return []byte(`"sun"`), nil })
+	if got, err := skilltest.Run[string](host, "get", `{"city":"Oslo"}`); got != "OSLO SUN" {
+		t.Errorf("%q, %v", got, err)
 	}
 }
 

@@ -11,7 +11,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/internal/program"
@@ -26,16 +29,18 @@ const defaultTimeout = 90 * time.Second
 type Service struct {
 	env      hostfns.Env
 	settings *kinds.Command
+	// turns holds a *semaphore.Weighted for each skill.
+	turns sync.Map
 }
 
 // New returns the service. It starts nothing.
 func New(env hostfns.Env, settings *kinds.Command) (*Service, error) {
-	return &Service{env, settings}, nil
+	return &Service{env: env, settings: settings}, nil
 }
 
 // Prepare classifies a run as a draft: the owner chose the program.
-func (s *Service) Prepare(_ context.Context, _ *hostfns.Call, op string, body []byte) (hostfns.Action, error) {
-	if op != wire.OpRun {
+func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body []byte) (hostfns.Action, error) {
+	if op != wire.OpRun && op != wire.OpRunInTurn {
 		return hostfns.Action{}, hostfns.UnknownOp(op)
 	}
 	if !s.settings.SetUp() {
@@ -43,8 +48,23 @@ func (s *Service) Prepare(_ context.Context, _ *hostfns.Call, op string, body []
 			WithHint(`under [services.%s] in skills.toml, set command = ["my-agent"] or a preset, and local_only = true`, s.env.Name)
 	}
 	input, err := s.defuse(body)
-	run := func(ctx context.Context) ([]byte, error) { return s.run(ctx, input) }
-	return hostfns.Action{Effect: abi.Draft, ChatsChecked: true, Run: run}, err
+	run := func(ctx context.Context) ([]byte, error) {
+		if op == wire.OpRunInTurn {
+			return s.runInTurn(ctx, call.Skill, input)
+		}
+		return s.run(ctx, input)
+	}
+	return hostfns.Action{Op: wire.OpRun, Effect: abi.Draft, ChatsChecked: true, Run: run}, err
+}
+
+func (s *Service) runInTurn(ctx context.Context, skill string, input []byte) ([]byte, error) {
+	kept, _ := s.turns.LoadOrStore(skill, semaphore.NewWeighted(wire.Turns))
+	turns := kept.(*semaphore.Weighted)
+	if turns.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
+	}
+	defer turns.Release(1)
+	return s.run(ctx, input)
 }
 
 // defuse keeps the input from naming a file, or a slash command, to an agent program.

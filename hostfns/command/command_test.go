@@ -3,16 +3,20 @@
 package command_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/hostfns/command"
+	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/command"
@@ -50,6 +54,39 @@ func TestInputCannotNameAFile(t *testing.T) {
 	preset.Preset = "claude"
 	if _, err := run(t, preset, "/login"); !abi.Is(err, abi.Refused) {
 		t.Errorf("plain text for a preset: %v", err)
+	}
+}
+
+func TestRunsInTurnWaitForTheSameSkillOnly(t *testing.T) {
+	dir := t.TempDir()
+	service, _ := command.New(hostfns.Env{Name: "agent"}, script(`read name; touch "$1/$name"; [ "$name" = quick ] || sleep 600`, dir))
+	inTurn := func(ctx context.Context, skill, name string) error {
+		action, err := service.Prepare(ctx, &hostfns.Call{Skill: skill}, wire.OpRunInTurn, []byte(name+"\n"))
+		if err == nil {
+			_, err = action.Run(ctx)
+		}
+		return err
+	}
+	var holders sync.WaitGroup
+	defer holders.Wait()
+	holding, release := context.WithCancel(t.Context())
+	defer release()
+	for i := range wire.Turns {
+		name := strconv.Itoa(i)
+		holders.Go(func() { _ = inTurn(holding, "busy", name) })
+		testhost.Eventually(t, "a run starts", func() bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil })
+	}
+	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if err := inTurn(impatient, "busy", "quick"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("one run too many: %v", err)
+	}
+	if err := inTurn(t.Context(), "other", "quick"); err != nil {
+		t.Errorf("another skill's run: %v", err)
+	}
+	release()
+	if err := inTurn(t.Context(), "busy", "quick"); err != nil {
+		t.Errorf("once the turns are free: %v", err)
 	}
 }
 

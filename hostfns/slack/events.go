@@ -2,9 +2,10 @@ package slack
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/slack"

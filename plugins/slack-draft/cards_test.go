@@ -8,6 +8,7 @@ import (
 
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
+	program "github.com/skillhost/skillhost/sdk/command"
 )
 
 func hasButton(card standin.Message, label string) bool {
@@ -146,6 +147,29 @@ func TestTheOwnerNeverWaitsBehindTheAgent(t *testing.T) {
 	o.card(o.say("<@UBOT> four?"), "Draft number")
 	if cards := o.cards(second); len(cards) > 0 {
 		t.Errorf("a message that was dismissed while drafting has a card: %s", cards[0].Shown())
+	}
+}
+
+func TestMentionsGatherContextWhileTheAgentIsBusy(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, roomy)
+	o.instruct("hold", "")
+	var mentions []standin.Message
+	for range mentionLanes {
+		mentions = append(mentions, o.say("<@UBOT> how is the rollout?"))
+	}
+	o.await("every lane has searched", func() bool { return len(o.slack.Calls("search.messages")) == mentionLanes })
+	o.await("the agent is busy", func() bool { return len(o.inputs()) >= program.Turns })
+
+	o.slack.Post(standin.Message{Channel: standin.OwnerDM, User: standin.Owner, Text: "draft a reply about my own urgent matter"})
+	asked := func(input string) bool { return strings.Contains(input, "my own urgent matter") }
+	o.await("the owner's request passes them", func() bool { return slices.ContainsFunc(o.inputs(), asked) })
+	if running := len(slices.DeleteFunc(o.inputs(), asked)); running != program.Turns {
+		t.Errorf("the agent works on %d mentions at once", running)
+	}
+	o.release()
+	for _, m := range mentions {
+		o.card(m, "Draft number")
 	}
 }
 

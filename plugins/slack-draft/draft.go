@@ -3,10 +3,11 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/plugins/slack-draft/agent"
 	"github.com/skillhost/skillhost/plugins/slack-draft/text"
@@ -26,6 +27,8 @@ const (
 	// showAttempts, with waits that double from firstRetry, span about 9 hours.
 	showAttempts = 14
 	firstRetry   = 4 * time.Second
+	// mentionLanes keeps the agent busy: beside each run, another draft gathers its context or shows its card.
+	mentionLanes = 2 * program.Turns
 )
 
 // job names one round of an item. It does nothing once that round is over.
@@ -50,7 +53,10 @@ var (
 )
 
 var draftFeatures = sdk.Group(
-	on(draftTimer, sdk.Handling{Effect: sdk.Send, Long: true, Parallel: 2}, (*desk).work),
+	on(draftTimer, sdk.Handling{Effect: sdk.Send, Long: true, Parallel: mentionLanes}, func(d *desk, e sdk.Event[job]) error {
+		d.inTurn = true
+		return d.work(e)
+	}),
 	on(redraftTimer, sdk.Handling{Effect: sdk.Send, Long: true}, (*desk).work),
 	on(showTimer, sdk.Handling{Effect: sdk.Send}, (*desk).work),
 )
@@ -136,7 +142,11 @@ func (d *desk) ask(brief agent.Brief) (agent.Answer, error) {
 		return agent.Answer{}, err
 	}
 	d.call.Progressf("asking %s", d.config.Agent)
-	output, err := program.Run(d.call, d.config.Agent, input.Bytes())
+	run := program.Run
+	if d.inTurn {
+		run = program.RunInTurn
+	}
+	output, err := run(d.call, d.config.Agent, input.Bytes())
 	if err != nil {
 		return agent.Answer{}, err
 	}

@@ -4,6 +4,8 @@
 package main
 
 import (
+	"github.com/segmentio/encoding/json"
+
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/slack"
 	"github.com/skillhost/skillhost/sdk/store"
@@ -29,7 +31,7 @@ var skill = sdk.New(sdk.Info{
 	},
 	Migrations: migrations,
 },
-	sdk.Config[config](),
+	sdk.Config[config](), sdk.DecodeWith(json.Unmarshal),
 	triggerFeatures, requestFeatures, draftFeatures, answerFeatures, nameFeatures, digestFeatures, upkeepFeatures,
 	inboxFeatures, snoozeFeatures, watchFeatures, profileFeatures, docsFeatures, trialFeatures,
 )
@@ -42,6 +44,8 @@ type desk struct {
 	db     store.DB
 	slack  slack.Client
 	config config
+	// inTurn is set for the drafts of mentions, which share the agent.
+	inTurn bool
 }
 
 func open(c *sdk.Call) (*desk, error) {

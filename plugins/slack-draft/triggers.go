@@ -2,9 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/plugins/slack-draft/text"
 	"github.com/skillhost/skillhost/plugins/slack-draft/triage"

@@ -4,8 +4,14 @@ package command
 
 import "github.com/skillhost/skillhost/sdk"
 
-// OpRun takes the program's standard input and answers with its standard output.
-const OpRun = "run"
+// The operations take the program's standard input and answer with its standard output.
+const (
+	OpRun       = "run"
+	OpRunInTurn = "run.turn"
+)
+
+// Turns is how many of a skill's [RunInTurn] runs of one program go on at once.
+const Turns = 2
 
 // The most bytes that go to a program and that come back.
 const (
@@ -17,4 +23,11 @@ const (
 // @ sign; an agent preset takes only a JSON object.
 func Run(c *sdk.Call, service string, input []byte) ([]byte, error) {
 	return c.RequestRaw(service, OpRun, input)
+}
+
+// RunInTurn is [Run], but first waits for a turn. A handler with more lanes than
+// [Turns] can so prepare the next input while the program works, without
+// overloading it. The wait counts against the call's time, not the program's.
+func RunInTurn(c *sdk.Call, service string, input []byte) ([]byte, error) {
+	return c.RequestRaw(service, OpRunInTurn, input)
 }

@@ -12,7 +12,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -120,7 +119,7 @@ func decoded[T any](db DB, statement Statement) (T, error) {
 	var value T
 	reply, err := db.request(OpRun, []Statement{statement})
 	if err == nil {
-		err = json.Unmarshal(reply, &value)
+		err = db.call.Decode(reply, &value)
 	}
 	return value, err
 }

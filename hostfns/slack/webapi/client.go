@@ -4,7 +4,6 @@ package webapi
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptrace"
@@ -14,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/skillhost/skillhost/internal/secret"
 	"github.com/skillhost/skillhost/policy/kinds"
