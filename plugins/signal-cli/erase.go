@@ -15,6 +15,9 @@ const (
 	eraseRound = 50_000
 )
 
+// fewMessages are quicker to take out of even the smallest index than to rewrite it.
+const fewMessages = 20
+
 // erase deletes the messages and the finished jobs that meet two conditions on arg: all of them, or none.
 func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err error) {
 	db := store.Use(c)
@@ -31,7 +34,7 @@ func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err erro
 		if _, err := db.Exec(`DELETE FROM jobs WHERE NOT `+openJob+` AND `+jobs+open, arg); err != nil {
 			return err
 		}
-		if deleted <= max(eraseStep, total/store.RewriteShare) {
+		if deleted <= max(fewMessages, total/store.RewriteShare) {
 			return deleteMessages(db, doomed, arg, deleted)
 		}
 		for done := int64(0); done < deleted; {

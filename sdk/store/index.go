@@ -3,8 +3,9 @@ package store
 import "strconv"
 
 // RewriteShare says when [DB.RewritingIndex] pays: taking one row's words out
-// of an index costs as much as rewriting this many rows'.
-const RewriteShare = 100
+// of an index costs as much as rewriting this many rows'. The first
+// grows with the index, so a lower figure makes a large deletion worse than linear.
+const RewriteShare = 400
 
 // RewritingIndex is for deleting many rows of an FTS5 table. It lets work only
 // mark their words as deleted, and then writes the index anew without them.
