@@ -3,10 +3,14 @@ package main
 import (
 	"encoding/csv"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/skillhost/skillhost/hostfns/store"
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
@@ -57,6 +61,21 @@ func TestManyDeletedMessagesLeaveTheDisk(t *testing.T) {
 	equal(t, "found", bodies(result[Messages](r, "search_messages", "kept")), "kept zqlater")
 	r.receive(data(bob, at(1), deletes(at(0))))
 	equal(t, "files with the text of a later delete", quote(r.FilesHolding("qlater")), "null")
+}
+
+func TestNothingUnreadIsAnsweredBesideAWriter(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.receive(data(alice, at(1), says("new")))
+	equal(t, "unread", bodies(result[Unread](r, "get_unread").Messages), "new")
+	writer, err := sqlite3.Open(filepath.Join(r.Dirs().Skill("signal-cli"), store.FileName))
+	if err == nil {
+		defer writer.Close()
+		err = writer.Exec(`BEGIN IMMEDIATE`)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.tool("get_unread", "--json").Expect(0, `"messages"`)
 }
 
 func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
