@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxCatchUp   = 14 * 24 * time.Hour
-	catchUpRetry = time.Minute
+	maxCatchUp = 14 * 24 * time.Hour
+	// The pause after a failed catch-up doubles from the first to the longest.
+	firstCatchUpPause, longestCatchUpPause = time.Second, time.Minute
 	// Replies are looked for under this many of a conversation's newest messages.
 	catchUpPage = "200"
 	// Slack allows about 50 reads a minute. The rest is left for drafts.
@@ -26,12 +27,13 @@ const (
 
 // resume makes up for the time offline. Until it has, the saved position stays where it is.
 func (l *listener) resume(ctx context.Context, since time.Time) error {
-	if limit := time.Now().Add(-maxCatchUp); since.Before(limit) {
+	if limit := l.api.Now().Add(-maxCatchUp); since.Before(limit) {
 		l.env.Log.Warn("slack: offline for over 14 days; catching up on those only", "service", l.env.Name)
 		since = limit
 	}
-	for !l.caughtUp.Load() {
-		err := (&catchUp{l, slack.TS(since), rate.NewLimiter(rate.Every(catchUpInterval), catchUpBurst), map[slack.Ref]bool{}}).run(ctx)
+	pace := rate.NewLimiter(rate.Every(catchUpInterval), catchUpBurst)
+	for pause := firstCatchUpPause; !l.caughtUp.Load(); pause = min(2*pause, longestCatchUpPause) {
+		err := (&catchUp{l, slack.TS(since), pace, map[slack.Ref]bool{}}).run(ctx)
 		if err == nil {
 			l.caughtUp.Store(true)
 			break
@@ -39,7 +41,7 @@ func (l *listener) resume(ctx context.Context, since time.Time) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(catchUpRetry):
+		case <-time.After(pause):
 			l.warn("catch up", err)
 		}
 	}

@@ -44,7 +44,7 @@ func (w *workspace) news(channel string, wire wireMessage) (slack.Message, bool)
 	m.OwnerDM = channel == w.ownerDM
 	// What an app posted in the owner's name is no command, whatever it says.
 	addressesBot := wire.BotID == "" && (m.OwnerDM || m.MentionsBot)
-	m.Passive = m.Bot || m.Own && !addressesBot || time.Since(slack.Time(m.TS)) > backlogAge
+	m.Passive = m.Bot || m.Own && !addressesBot || w.now().Sub(slack.Time(m.TS)) > backlogAge
 	return m, wire.written() && m.TS != "" && m.User != w.Bot
 }
 

@@ -58,7 +58,7 @@ func (s *Service) Serve(ctx context.Context, sink hostfns.Sink) error {
 	if l.saved = slack.Time(position); l.saved.IsZero() {
 		// The first run starts from now: old backlog is not ours to answer.
 		l.caughtUp.Store(true)
-		if err := l.savePosition(ctx, time.Now()); err != nil {
+		if err := l.savePosition(ctx, s.api.Now()); err != nil {
 			return err
 		}
 	}
@@ -112,6 +112,7 @@ func (l *listener) hold(ctx context.Context, conn *socket.Conn) error {
 func (l *listener) watch(ctx context.Context, conn *socket.Conn, ended <-chan error) error {
 	for {
 		before := time.Now().Round(0) // the wall clock, which runs during sleep
+		heard := l.api.Now().Round(0)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -128,7 +129,7 @@ func (l *listener) watch(ctx context.Context, conn *socket.Conn, ended <-chan er
 		if token, _ := l.api.Token(ctx, webapi.App); token != l.appToken || l.replaced(ctx) {
 			return errors.New("the Slack login changed")
 		}
-		if at := before.Add(-positionLag); l.caughtUp.Load() && at.Sub(l.saved) > positionEvery {
+		if at := heard.Add(-positionLag); l.caughtUp.Load() && at.Sub(l.saved) > positionEvery {
 			if err := l.savePosition(ctx, at); err != nil {
 				return err
 			}

@@ -123,7 +123,7 @@ func TestCatchUpAfterSleep(t *testing.T) {
 }
 
 func TestOldBacklogIsPassive(t *testing.T) {
-	w := &workspace{Identity: slack.Identity{Owner: standin.Owner, Bot: standin.Bot}}
+	w := &workspace{Identity: slack.Identity{Owner: standin.Owner, Bot: standin.Bot}, now: time.Now}
 	for age, want := range map[time.Duration]bool{23 * time.Hour: false, 25 * time.Hour: true} {
 		if m, _ := w.news(standin.General, wireMessage{User: standin.Alex, TS: slack.TS(time.Now().Add(-age))}); m.Passive != want {
 			t.Errorf("after %s, passive is %v", age, m.Passive)

@@ -116,6 +116,7 @@ type workspace struct {
 	slack.Identity
 	ownerDM string
 	bearers map[webapi.Role]webapi.Bearer
+	now     func() time.Time
 }
 
 // workspace asks Slack once for each login.
@@ -146,7 +147,7 @@ func (s *Service) identify(ctx context.Context) (*workspace, error) {
 	if err != nil && !errors.Is(err, hostfns.ErrNotSetUp) {
 		return nil, err
 	}
-	w := &workspace{bearers: map[webapi.Role]webapi.Bearer{webapi.Bot: bot, webapi.User: user}}
+	w := &workspace{bearers: map[webapi.Role]webapi.Bearer{webapi.Bot: bot, webapi.User: user}, now: s.api.Now}
 	login, _ := s.api.Login() // only a fallback for the owner's id
 	w.Identity = slack.Identity{
 		Team: bot.Team, URL: bot.URL, Bot: bot.User, UserToken: user.User != "",

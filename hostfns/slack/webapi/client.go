@@ -27,6 +27,8 @@ const (
 	// Slack's limits count by the minute, so a longer wait is no passing limit.
 	maxRateLimitWait = 65 * time.Second
 	maxAttempts      = 20
+	// clockSlack is how far this machine's clock may be from Slack's and still count as right.
+	clockSlack = 20 * time.Second
 )
 
 // Client calls one workspace. It is safe for concurrent use.
@@ -35,6 +37,8 @@ type Client struct {
 	configDir string
 	stored    secret.Stored
 	http      *http.Client
+	// clock is Slack's time at its last answer.
+	clock atomic.Pointer[reading]
 
 	mu       sync.Mutex
 	revision int64
@@ -55,6 +59,21 @@ func New(settings *kinds.Slack, configDir string, stored secret.Stored) *Client 
 
 // CloseIdle drops kept connections, which are dead after a sleep or a change of network.
 func (c *Client) CloseIdle() { c.http.CloseIdleConnections() }
+
+// reading is one moment by two clocks.
+type reading struct{ slack, own time.Time }
+
+// Now is the time to compare with Slack's timestamps: its own, if this machine's clock is wrong.
+// After a sleep it is too early until Slack has answered again.
+func (c *Client) Now() time.Time {
+	now := time.Now()
+	if last := c.clock.Load(); last != nil {
+		if told := last.slack.Add(now.Sub(last.own)); told.Sub(now).Abs() > clockSlack {
+			return told
+		}
+	}
+	return now
+}
 
 // Call runs a method and decodes its reply into out, unless out is nil. It
 // tries again only after answers that prove the call had no effect: a rate
@@ -134,6 +153,9 @@ func (c *Client) post(ctx context.Context, token, method string, args url.Values
 		return nil, nil, unclear(method, "no answer came")
 	}
 	defer resp.Body.Close()
+	if told, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		c.clock.Store(&reading{told, time.Now()})
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxReplyBytes))
 	if err != nil {
 		return nil, nil, unclear(method, "the answer broke off, or is over 32 MiB")
