@@ -43,6 +43,9 @@ func newTracker(since int64) *tracker {
 func (t *tracker) news(rows []wire.Row, now time.Time) (news []wire.Activity) {
 	for _, row := range rows {
 		if t.observe(row, now) {
+			if time.UnixMilli(t.lastAt[row.ID]).Sub(now) > time.Minute {
+				delete(t.lastAt, row.ID) // the clock was set back
+			}
 			t.lastAt[row.ID] = max(now.UnixMilli(), t.lastAt[row.ID]+1)
 			news = append(news, wire.Activity{Row: row, At: time.UnixMilli(t.lastAt[row.ID])})
 		}

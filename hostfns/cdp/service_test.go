@@ -98,6 +98,15 @@ func TestBacklogIsNoActivity(t *testing.T) {
 	}
 }
 
+func TestActivityIsTimedByAClockThatWasSetBack(t *testing.T) {
+	now := time.UnixMilli(time.Now().UnixMilli())
+	seen := newTracker(0)
+	seen.news([]wire.Row{{ID: "a", Time: now.UnixMilli() - 2}}, now.Add(time.Hour))
+	if news := seen.news([]wire.Row{{ID: "a", Time: now.UnixMilli() - 1}}, now); len(news) != 1 || !news[0].At.Equal(now) {
+		t.Errorf("the activity is %+v", news)
+	}
+}
+
 func TestTwoMessagesInOneReportDifferInTime(t *testing.T) {
 	now := time.Now()
 	sent := now.UnixMilli()

@@ -65,7 +65,7 @@ func (w *watch) settle(c *sdk.Call) (posted bool, err error) {
 	now, due := time.Now(), time.UnixMilli(w.NotifiedAt+w.Every)
 	switch {
 	case w.OwedSince == 0:
-	case w.Every > 0 && now.Before(due):
+	case w.Every > 0 && now.Before(due) && hasPassed(w.NotifiedAt):
 		if err := sdk.SetTimer(c, noticeDue, due, w.ID, w.ChatID); err != nil {
 			return false, err
 		}
@@ -80,6 +80,9 @@ func (w *watch) settle(c *sdk.Call) (posted bool, err error) {
 	return posted, w.saveProgress(c)
 }
 
+// hasPassed is false for a time that was stored before the clock was set back.
+func hasPassed(ms int64) bool { return ms <= time.Now().UnixMilli() }
+
 func onActivity(c *sdk.Call, event sdk.Event[cdp.Activity]) error {
 	activity := event.Data
 	w, err := watchOf(c, activity.ID)
@@ -88,7 +91,7 @@ func onActivity(c *sdk.Call, event sdk.Event[cdp.Activity]) error {
 	}
 	// What came before the watch began, or was found by watch-poll, is known.
 	sameRow := !activity.Draft && activity.Time == w.SeenTime && activity.Unread <= w.SeenUnread
-	if sameRow || activity.At.UnixMilli() < w.LookedAt {
+	if sameRow || activity.At.UnixMilli() < w.LookedAt && hasPassed(w.LookedAt) {
 		return nil
 	}
 	w.advance(activity.Row, activity.At)
