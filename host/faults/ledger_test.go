@@ -33,6 +33,8 @@ const (
 	noted                       // the host said that it was stored
 	parked                      // the host listed it as waiting for approval
 	unwanted                    // the owner tried to deny it, and may have been killed at it
+	mentioned                   // it must get a card in Slack
+	queued                      // the host took it for a webhook
 )
 
 var textPattern = regexp.MustCompile(`[a-z]+-\d{6}`)
@@ -60,6 +62,17 @@ func (l *ledger) mark(text string, known facts) {
 	l.texts[textPattern.FindString(text)] |= known
 }
 
+func (l *ledger) textsThatAre(f facts) (texts []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for text, known := range l.texts {
+		if known&f != 0 {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
 func countTexts(all ...string) map[string]int {
 	counts := map[string]int{}
 	for _, text := range textPattern.FindAllString(strings.Join(all, " "), -1) {
@@ -69,12 +82,16 @@ func countTexts(all ...string) map[string]int {
 }
 
 // deliveries counts how often each text reached somebody.
-func (w *world) deliveries() map[string]int {
-	var texts []string
+func (w *world) deliveries() map[string]int { return countTexts(w.delivered()...) }
+
+func (w *world) delivered() (texts []string) {
+	for _, outlet := range w.outlets {
+		texts = append(texts, outlet()...)
+	}
 	for _, delivery := range w.signal.Deliveries() {
 		texts = append(texts, delivery.Text)
 	}
-	return countTexts(texts...)
+	return texts
 }
 
 type status struct {
@@ -157,7 +174,7 @@ func (w *world) expectEachSendOnRecord() {
 			recorded++
 		}
 	}
-	if sent := len(w.signal.Deliveries()); recorded < sent {
+	if sent := len(w.delivered()); recorded < sent {
 		w.t.Errorf("%d messages went out, and the audit log has %d", sent, recorded)
 	}
 }

@@ -35,25 +35,33 @@ func every(ctx context.Context, pause time.Duration, step func()) {
 	}
 }
 
+// actor takes its step again and again, with a pause between.
+type actor struct {
+	pause time.Duration
+	step  func(*rand.Rand)
+}
+
+// among runs trouble while the actors are at work.
+func (w *world) among(actors []actor, trouble func()) {
+	ctx, stop := context.WithCancel(w.t.Context())
+	var working sync.WaitGroup
+	defer working.Wait()
+	defer stop()
+	for stream, actor := range actors {
+		random := seeded(uint64(stream))
+		working.Go(func() { every(ctx, actor.pause, func() { actor.step(random) }) })
+	}
+	trouble()
+}
+
 // underLoad runs trouble while a person, an agent and their contacts keep the host busy.
 func (w *world) underLoad(trouble func()) {
-	ctx, stop := context.WithCancel(w.t.Context())
-	var actors sync.WaitGroup
-	defer actors.Wait()
-	defer stop()
-	for stream, actor := range []struct {
-		pause time.Duration
-		step  func(*rand.Rand)
-	}{
+	w.among([]actor{
 		{10 * time.Millisecond, w.typeCommand},
 		{50 * time.Millisecond, w.answerPending},
 		{250 * time.Millisecond, w.askAsAgent},
 		{150 * time.Millisecond, w.receive},
-	} {
-		random := seeded(uint64(stream))
-		actors.Go(func() { every(ctx, actor.pause, func() { actor.step(random) }) })
-	}
-	trouble()
+	}, trouble)
 }
 
 func (w *world) typeCommand(random *rand.Rand) {
@@ -75,10 +83,12 @@ func (w *world) typeCommand(random *rand.Rand) {
 	}
 }
 
-// sendTyped sends with --yes, and returns the exit status.
-func (w *world) sendTyped() int {
+func (w *world) sendTyped() int { return w.sendWith("run", "signal-cli", "send_message", "Alice") }
+
+// sendWith gives a command a new text and --yes, and returns the exit status.
+func (w *world) sendWith(command ...string) int {
 	text := w.newText("typed", approved)
-	code, _ := w.try("run", "signal-cli", "send_message", "Alice", text, "--yes")
+	code, _ := w.try(append(command, text, "--yes")...)
 	switch code {
 	case exitDone:
 		w.mark(text, confirmed)

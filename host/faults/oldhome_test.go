@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -73,11 +74,27 @@ func TestEveryKeptHomeOpensWhole(t *testing.T) {
 			s := newSurroundings(t, noDesktop.URL)
 			written := s.unpack(path)
 			// Whatever the date, it is two hours since the home was written.
-			setClock(s.Host, time.Until(written.Add(2*time.Hour)))
+			shiftTimes(s.Host, time.Until(written.Add(2*time.Hour)))
 			s.expectKeptData()
 			s.expectKeptWorkToGoOn()
 		})
 	}
+}
+
+// shiftTimes makes a home, whose daemon is stopped, look as if the clock had just
+// been set by an amount: every time in its outbox and spool moves the other way.
+func shiftTimes(h *testhost.Host, by time.Duration) {
+	outbox := openDatabase(filepath.Join(h.Dirs().Data, "outbox", "outbox.db"))
+	defer outbox.Close()
+	must(outbox.Exec(`UPDATE intents SET wake = wake - ?`, by.Milliseconds()))
+	must(outbox.Exec(`UPDATE deliveries SET at = at - ?`, by.Milliseconds()))
+	for _, field := range []string{"$.created", "$.notBefore", "$.expires", "$.retry"} {
+		must(outbox.Exec(`UPDATE intents SET body = json_replace(body, ?1, strftime('%Y-%m-%dT%H:%M:%fZ', body ->> ?1, ?2))`,
+			field, fmt.Sprintf("%+f seconds", -by.Seconds())))
+	}
+	spool := openDatabase(filepath.Join(h.Dirs().Data, "spool.db"))
+	defer spool.Close()
+	must(spool.Exec(`UPDATE events SET at = at - ?1, due = iif(due IN (0, ?2), due, due - ?1)`, by.Milliseconds(), int64(math.MaxInt64)))
 }
 
 // unpack fills the home from an archive, and returns when that was written.

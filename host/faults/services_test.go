@@ -8,7 +8,7 @@ import (
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
-func TestAServiceThatMisbehaves(t *testing.T) {
+func TestSignalCLIMisbehaves(t *testing.T) {
 	w := newWorld(t)
 	w.DetectRaces()
 	w.open()

@@ -30,7 +30,7 @@ send_limit = "100000/m"
 timeout = %q
 
 %s
-grants = { signal-cli = "send" }
+grants = { signal-cli = "send", "webhook:*" = "draft" }
 send = "allow"
 send_to = [%q]
 send_limit = "100000/m"
@@ -55,6 +55,9 @@ type world struct {
 	onDelivery chan func()
 	// commands holds the *os.Process of each command that is running.
 	commands sync.Map
+	// services holds the config of the further services, and outlets returns what left through each.
+	services string
+	outlets  []func() []string
 }
 
 func newWorld(t *testing.T) *world {
@@ -75,7 +78,15 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) configure(timeout, more string) {
 	replier := testhost.Build(w.t, rogueSkill).Block("replier")
-	w.Configure(fmt.Sprintf(worldConfig, w.signal.URL(), signalcli.Me.Number, timeout, replier, signalcli.Bob.Number) + more)
+	w.Configure(fmt.Sprintf(worldConfig, w.signal.URL(), signalcli.Me.Number, timeout, replier, signalcli.Bob.Number) + w.services + more)
+}
+
+// extend adds a service. Unless outlet is nil, it returns the texts that others got through that service.
+func (w *world) extend(config string, outlet func() []string) {
+	if w.services += config; outlet != nil {
+		w.outlets = append(w.outlets, outlet)
+	}
+	w.configure("2m", "")
 }
 
 // open compiles the skills, so that faults strike work and not the compiler, and starts the daemon.
