@@ -64,7 +64,7 @@ func newCard(w *workspace, skill string, draft slack.Card, to abi.Recipient) *ca
 	if to.Name != "" && !to.Group {
 		to.Name = "your DM with " + to.Name
 	}
-	link := w.link(draft.Channel, cmp.Or(draft.MessageTS, draft.ThreadTS), draft.ThreadTS)
+	link := slack.Message{Channel: draft.Channel, TS: cmp.Or(draft.MessageTS, draft.ThreadTS), ThreadTS: draft.ThreadTS}.Link(w.URL)
 	return &card{Key: draft.Key, Card: layout.Card{Skill: skill, Body: layout.Body{Draft: draft, Where: to.Name, Link: link}}}
 }
 

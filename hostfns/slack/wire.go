@@ -50,14 +50,6 @@ func (w *workspace) message(channel string, m wireMessage) slack.Message {
 	}
 }
 
-func (w *workspace) link(channel, ts, thread string) string {
-	link := strings.TrimSuffix(w.URL, "/") + "/archives/" + channel + "/p" + strings.ReplaceAll(ts, ".", "")
-	if thread != ts {
-		link += "?thread_ts=" + thread + "&cid=" + channel
-	}
-	return link
-}
-
 type wireChannel struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`

@@ -99,7 +99,7 @@ func (it *item) insert() store.Statement {
 		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, ''), ?13 != '', ?14, ?14, ?15
 		WHERE NOT EXISTS (SELECT 1 FROM items WHERE channel = ?1 AND ts = ?2)`,
 		it.Channel, it.TS, it.Thread(), it.User, it.Text, text.Line(slack.Unescape(it.Text), summaryChars),
-		it.Category, it.Priority, it.Priority.Rank(), it.Reasons, it.State, it.Event, it.Held, time.Now(), linkTo("", it.Message))
+		it.Category, it.Priority, it.Priority.Rank(), it.Reasons, it.State, it.Event, it.Held, time.Now(), it.Link(""))
 }
 
 // advance starts a new round of an item that is not posted, which voids any

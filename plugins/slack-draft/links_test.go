@@ -26,7 +26,7 @@ func FuzzSlackLinks(f *testing.F) {
 		if ref := refOf((&item{Message: m}).key()); ref.Channel != m.Channel || ref.TS != m.TS {
 			t.Errorf("the key of %+v reads as %+v", m, ref)
 		}
-		if again, err := slack.ParseLink(linkTo("https://team.slack.com/", m)); err != nil || again.Channel != m.Channel || again.TS != m.TS || again.Thread() != m.Thread() {
+		if again, err := slack.ParseLink(m.Link("https://team.slack.com/")); err != nil || again.Channel != m.Channel || again.TS != m.TS || again.Thread() != m.Thread() {
 			t.Errorf("%+v became %+v, %v", m, again, err)
 		}
 	})

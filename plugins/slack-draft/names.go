@@ -40,7 +40,7 @@ func (d *desk) lookUp(m slack.Message) names {
 	var n names
 	n.channel, n.channelErr = d.slack.Channel(m.Channel)
 	n.identity, n.identityErr = d.slack.Identity()
-	n.permalink = linkTo(n.identity.URL, m)
+	n.permalink = m.Link(n.identity.URL)
 	known := map[string]string{"": ""}
 	nameOf := func(id string) string {
 		if _, asked := known[id]; !asked && len(known) <= maxLookups {
@@ -66,15 +66,6 @@ func (d *desk) lookUp(m slack.Message) names {
 		}
 	}))
 	return n
-}
-
-// linkTo writes what "Copy link" gives, which spares a request to Slack.
-func linkTo(workspace string, m slack.Message) string {
-	path := "/archives/" + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "")
-	if m.Thread() != m.TS {
-		path += "?thread_ts=" + m.ThreadTS + "&cid=" + m.Channel
-	}
-	return strings.TrimSuffix(cmp.Or(workspace, "https://slack.com"), "/") + path
 }
 
 func (n names) update(it *item) store.Statement {

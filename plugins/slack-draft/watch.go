@@ -127,7 +127,7 @@ func (d *desk) startWatch(link slack.Message, reason string) (s started, err err
 		parent, last = page.Messages[0], page.Messages[len(page.Messages)-1].TS
 		known = d.lookUp(parent)
 	}
-	permalink := cmp.Or(known.permalink, linkTo("", parent))
+	permalink := cmp.Or(known.permalink, parent.Link(""))
 	w, err := store.Row[watch](d.db, `INSERT INTO watches (channel, thread_ts, permalink, reason, since_ts, last_ts)
 		SELECT ?1, ?2, ?3, ?4, ?5, ?5 WHERE (SELECT count(*) FROM watches WHERE (channel, thread_ts) != (?1, ?2)) < ?6
 		ON CONFLICT (channel, thread_ts) DO UPDATE SET reason = ?4 RETURNING `+watchColumns,

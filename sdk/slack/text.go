@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +28,15 @@ func Time(ts string) time.Time {
 // TS writes a moment as Slack does.
 func TS(t time.Time) string {
 	return strconv.FormatInt(t.Unix(), 10) + "." + strconv.Itoa(1e6 + t.Nanosecond()/1e3)[1:]
+}
+
+// Link writes what "Copy link" gives, without a request. workspace is Identity.URL, or empty.
+func (m Message) Link(workspace string) string {
+	path := "/archives/" + m.Channel + "/p" + strings.ReplaceAll(m.TS, ".", "")
+	if m.Thread() != m.TS {
+		path += "?thread_ts=" + m.ThreadTS + "&cid=" + m.Channel
+	}
+	return strings.TrimSuffix(cmp.Or(workspace, "https://slack.com"), "/") + path
 }
 
 // ParseLink finds the first link to a message in text, as copied from Slack or
