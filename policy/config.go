@@ -79,10 +79,10 @@ type Dashboard struct {
 
 // MCP is the [mcp] block.
 type MCP struct {
-	Enabled     bool     `toml:"enabled"`
-	Listen      string   `toml:"listen"`
-	SecretFile  string   `toml:"secret_file"`
-	PublicHosts []string `toml:"public_hosts"`
+	Enabled     bool         `toml:"enabled"`
+	Listen      string       `toml:"listen"`
+	SecretFile  string       `toml:"secret_file"`
+	PublicHosts []PublicHost `toml:"public_hosts"`
 	// Skills are what the secret reaches. Other tokens name their own.
 	Skills []string `toml:"skills"`
 	// CheckUnits are the systemd user units that "host check" expects to be active.
@@ -113,7 +113,7 @@ func listed(list []ID, ids []string) bool {
 func (c *Config) ReservedAddresses() []string {
 	addresses := []string{"http://" + c.MCP.Listen, "http://" + c.Dashboard.Listen}
 	for _, host := range c.MCP.PublicHosts {
-		addresses = append(addresses, "http://"+host, "https://"+host)
+		addresses = append(addresses, "http://"+string(host), "https://"+string(host))
 	}
 	for _, service := range c.Services {
 		if settings, ok := service.Settings.(kinds.Addressed); ok && service.Kind != "http" {

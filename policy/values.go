@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -79,6 +80,28 @@ func NormalID(id string) ID {
 		return ID(strings.ToLower(id))
 	}
 	return ID(id)
+}
+
+// PublicHost is a name under which a tunnel reaches the MCP server, in lower case and with the tunnel's port, if it has one.
+type PublicHost string
+
+// UnmarshalText also reads a whole URL.
+func (h *PublicHost) UnmarshalText(text []byte) error {
+	entry := strings.ToLower(strings.TrimSpace(string(text)))
+	if !strings.Contains(entry, "://") {
+		entry = "https://" + entry
+	}
+	parsed, err := url.Parse(entry)
+	if err != nil || parsed.Hostname() == "" {
+		return fmt.Errorf(`%q is not a host name; write it like "mcp.example.org"`, text)
+	}
+	*h = PublicHost(parsed.Host)
+	return nil
+}
+
+// Name leaves out the port.
+func (h PublicHost) Name() string {
+	return strings.TrimSuffix((&url.URL{Host: string(h)}).Hostname(), ".")
 }
 
 // Limit allows Count sends in any span of Window.

@@ -36,7 +36,7 @@ func checkCommand(app *shell.App) *cobra.Command {
 		if *public && len(target.PublicHosts) == 0 {
 			return abi.Errorf(abi.Usage, "public_hosts under [mcp] is empty")
 		} else if *public {
-			target.URL, target.Tunnelled = "https://"+guard.HostName(target.PublicHosts[0])+guard.Path, true
+			target.URL, target.Tunnelled = "https://"+string(target.PublicHosts[0])+guard.Path, true
 		}
 		results := check.Run(cmd.Context(), target)
 		var table sdk.Table

@@ -68,7 +68,7 @@ func TestOldVariablesSetUpAServerThatPassesEveryCheck(t *testing.T) {
 	systemctl := writeProgram(t, h, "bin/systemctl", `test "$4" != stopped`)
 	h.Env = []string{
 		"SIGNAL_MCP_BIND=127.0.0.1", "SIGNAL_MCP_PORT=0", "SIGNAL_MCP_SECRET_FILE=~/old/secret", "SIGNAL_CLI_DAEMON_URL=" + signal.URL(),
-		"SIGNAL_MCP_PUBLIC_HOSTS=mcp.example.org, Second.example.org", "SIGNAL_MCP_CHECK_UNITS=one,two", "PATH=" + filepath.Dir(systemctl),
+		"SIGNAL_MCP_PUBLIC_HOSTS=mcp.example.org, https://Second.example.org:8443/mcp", "SIGNAL_MCP_CHECK_UNITS=one,two", "PATH=" + filepath.Dir(systemctl),
 		"SIGNAL_MCP_OUTBOX=" + filepath.Dir(h.WriteFile("to send/note.txt", "words")),
 	}
 	h.Run("run", "signal-cli", "send_attachment", "--recipient", "Alice", "--path", "note.txt", "--yes").Expect(0)

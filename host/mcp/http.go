@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillhost/skillhost/host/mcp/guard"
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/policy"
 )
 
 const (
@@ -31,7 +32,7 @@ func (s *Server) HTTP() (*http.Server, error) {
 		stream: s.handler(sdk.StreamableHTTPOptions{Stateless: true}),
 	}
 	g := &guard.Guard{
-		PublicHosts:  func() []string { return s.host.Config().MCP.PublicHosts },
+		PublicHosts:  func() []policy.PublicHost { return s.host.Config().MCP.PublicHosts },
 		Authenticate: func(secret string) (token.Token, error) { return Tokens(s.host).Authenticate(secret, time.Now()) },
 		Serve:        t.serve,
 		Log:          s.log,

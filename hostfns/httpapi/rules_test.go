@@ -46,7 +46,7 @@ func TestAddressRules(t *testing.T) {
 
 func newService(t *testing.T, blocks string) *Service {
 	t.Helper()
-	config, err := policy.ParseConfig(blocks+"\n[mcp]\nlisten = '127.0.0.1:4000'\npublic_hosts = ['tunnel.example']",
+	config, err := policy.ParseConfig(blocks+"\n[mcp]\nlisten = '127.0.0.1:4000'\npublic_hosts = ['tunnel.example', ' https://Pasted.example:8443/mcp']",
 		"outbox.expiry = '1h'\ndashboard.listen = ':4001'")
 	if err != nil {
 		t.Fatal(err)
@@ -83,7 +83,7 @@ func TestOtherServicesAreOutOfReachByName(t *testing.T) {
 	others := "[services.hook]\nkind = 'webhook'\nurl = 'https://hook.example/in'\n[services.admin]\nkind = 'http'\nurl = 'https://api.example/admin'\n"
 	for address, allowed := range map[string]bool{
 		"https://api.example/public": true, "https://api.example/administer": true, "https://api.example/admin/users": false,
-		"https://HOOK.example.:443/other": false, "https://tunnel.example/mcp": false,
+		"https://HOOK.example.:443/other": false, "https://tunnel.example/mcp": false, "https://pasted.example:8443/mcp": false,
 	} {
 		target, _ := url.Parse(address)
 		if _, err := newService(t, others+api("https://"+target.Host)).check(wire.Request{URL: address}); (err == nil) != allowed {

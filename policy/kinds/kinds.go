@@ -63,7 +63,7 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 // IsLoopback reports whether a host name or address, without a port, is this machine's loopback.
 func IsLoopback(host string) bool {
 	ip, _ := netip.ParseAddr(host) // a name gives the zero address
-	return host == "localhost" || ip.IsLoopback()
+	return strings.EqualFold(host, "localhost") || ip.IsLoopback()
 }
 
 func validateURL(address string) error {

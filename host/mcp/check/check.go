@@ -5,6 +5,8 @@ package check
 import (
 	"context"
 	"errors"
+
+	"github.com/skillhost/skillhost/policy"
 )
 
 // The statuses of a Result.
@@ -20,7 +22,7 @@ type Target struct {
 	Secret string
 	// Tunnelled says that URL leads through a proxy, which answers for unknown hosts itself.
 	Tunnelled   bool
-	PublicHosts []string
+	PublicHosts []policy.PublicHost
 	// Hidden names tools that must not be listed. The first, which must be
 	// harmless, is also called.
 	Hidden []string

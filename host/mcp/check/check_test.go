@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/policy"
 )
 
 // carelessServer has no guard, lists a hidden tool, runs it, and fails the read tool.
@@ -41,7 +43,7 @@ func TestEveryCheckCanFail(t *testing.T) {
 	}
 	t.Setenv("PATH", dir)
 	target := Target{
-		URL: server.URL + "/mcp", PublicHosts: []string{"mcp.example.org"}, Hidden: []string{"get_webhook"},
+		URL: server.URL + "/mcp", PublicHosts: []policy.PublicHost{"mcp.example.org"}, Hidden: []string{"get_webhook"},
 		Listen: "0.0.0.0:1", DaemonURL: "http://signal.invalid", Secrets: []string{filepath.Join(dir, "systemctl")},
 		Private: []string{dir}, Units: []string{"signal-cli"},
 	}

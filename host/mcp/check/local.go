@@ -40,7 +40,7 @@ func loopback(address string) error {
 	if err != nil {
 		return err
 	}
-	if !kinds.IsLoopback(strings.ToLower(parsed.Hostname())) {
+	if !kinds.IsLoopback(parsed.Hostname()) {
 		return fmt.Errorf("%s can be reached from other machines; use 127.0.0.1, and a tunnel for remote clients", parsed.Host)
 	}
 	return nil

@@ -229,7 +229,7 @@ func (p *probe) servesPublicHosts(ctx context.Context) error {
 		return skipped("none to try from this machine")
 	}
 	for _, name := range p.PublicHosts {
-		if err := p.expect(http.StatusOK, host(guard.HostName(name)))(ctx); err != nil {
+		if err := p.expect(http.StatusOK, host(string(name)))(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/policy"
 )
 
 const (
@@ -40,7 +41,7 @@ type Request struct {
 // Guard is an http.Handler.
 type Guard struct {
 	// PublicHosts returns the names, beside the local ones, that requests may be addressed to.
-	PublicHosts  func() []string
+	PublicHosts  func() []policy.PublicHost
 	Authenticate func(secret string) (token.Token, error)
 	Serve        func(http.ResponseWriter, Request)
 	Log          *slog.Logger
@@ -140,32 +141,19 @@ func LocalHost(header, local string) bool { return knownHost(header, local, nil)
 
 // knownHost accepts a public name on any port, since a tunnel has its own, and
 // a local name on the port that the request came in by.
-func knownHost(header, local string, public []string) bool {
+func knownHost(header, local string, public []policy.PublicHost) bool {
 	asked, arrived := url.URL{Host: strings.ToLower(header)}, url.URL{Host: local}
 	name := strings.TrimSuffix(asked.Hostname(), ".")
-	if slices.ContainsFunc(public, func(host string) bool { return name != "" && HostName(host) == name }) {
+	if slices.ContainsFunc(public, func(host policy.PublicHost) bool { return name != "" && host.Name() == name }) {
 		return true
 	}
 	return cmp.Or(asked.Port(), "80") == arrived.Port() &&
 		slices.Contains([]string{"localhost", "127.0.0.1", "::1", arrived.Hostname()}, name)
 }
 
-func knownOrigin(origin, local string, public []string) bool {
+func knownOrigin(origin, local string, public []policy.PublicHost) bool {
 	parsed, err := url.Parse(origin)
 	return err == nil && knownHost(parsed.Host, local, public)
-}
-
-// HostName reads an entry of public_hosts, which people also write as a URL.
-func HostName(entry string) string {
-	entry = strings.ToLower(strings.TrimSpace(entry))
-	if !strings.Contains(entry, "://") {
-		entry = "https://" + entry
-	}
-	parsed, err := url.Parse(entry)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSuffix(parsed.Hostname(), ".")
 }
 
 // log names no path but its own: a client may put anything there, its secret included.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/policy"
 )
 
 const testConnections = MaxInFlight + 8
@@ -32,7 +33,7 @@ func start(t *testing.T, patience time.Duration, serve func(http.ResponseWriter,
 	}
 	f := &fixture{address: listener.Addr().String()}
 	g := &Guard{
-		PublicHosts: func() []string { return []string{" https://MCP.example.org/mcp"} },
+		PublicHosts: func() []policy.PublicHost { return []policy.PublicHost{"mcp.example.org:8443"} },
 		Authenticate: func(secret string) (token.Token, error) {
 			if name, ok := strings.CutPrefix(secret, "s3cret-"); ok {
 				return token.Token{Name: name}, nil
