@@ -52,7 +52,7 @@ func auditCommand(app *shell.App) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.filter.Skill, "skill", "", "only this skill")
-	flags.StringVar(&o.filter.Caller, "caller", "", "only this caller: cli, event, dashboard, mcp or token:NAME")
+	flags.StringVar(&o.filter.Caller, "caller", "", "only this caller: cli, event, dashboard, mcp, mcp:NAME or token:NAME")
 	flags.StringVar(&o.filter.Decision, "decision", "", "only this decision: "+strings.Join(audit.Decisions(), ", "))
 	flags.StringVar(&o.since, "since", "", "from this `time`, such as 2h, yesterday or 2027-01-31")
 	flags.StringVar(&o.until, "until", "", "before this `time`")

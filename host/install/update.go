@@ -104,7 +104,7 @@ func (u *update) find(name, source string) (err error) {
 		u.before = current.Manifest
 	}
 	if _, builtin := u.grant.Builtin(); builtin {
-		return abi.Errorf(abi.Usage, "%s is built in, so it changes only with the host", u.grant.Name).WithHint(`"host check-update" looks for a newer host`)
+		return abi.Errorf(abi.Usage, "%s is built in, so it changes only with the host", u.grant.Name).WithHint("install a newer skillhost")
 	}
 	if source != "" {
 		u.origin, err = fetch.Origin(source, "")

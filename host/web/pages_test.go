@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -155,6 +156,18 @@ func TestSkillsAndSetup(t *testing.T) {
 	s.signal.Close()
 	b.click("Check again")
 	b.await("signal-cli fails", func() bool { return eval[bool](b, signalFails) })
+}
+
+func TestSetupKnowsANamedMCPClient(t *testing.T) {
+	s := emptySite(t, "")
+	b := s.open()
+	b.click("Setup")
+	b.sees("host mcp")
+	log, err := audit.Open(s.Dirs().Audit())
+	check(t, err)
+	check(t, errors.Join(log.Append(audit.Record{Caller: "mcp:editor", Skill: "signal-cli", Decision: audit.Allowed}), log.Close()))
+	b.click("Setup")
+	b.seesNo("host mcp")
 }
 
 func TestAuditFiltersPagesAndChain(t *testing.T) {

@@ -32,7 +32,9 @@ func (d *dashboard) setupPage(*visit) (any, error) {
 		return nil, err
 	}
 	counts, err := log.Counts(audit.Filter{})
-	agentCalled := slices.ContainsFunc(counts, func(c audit.Count) bool { return c.Caller == "mcp" || strings.HasPrefix(c.Caller, "token:") })
+	agentCalled := slices.ContainsFunc(counts, func(c audit.Count) bool {
+		return strings.HasPrefix(c.Caller, "mcp") || strings.HasPrefix(c.Caller, "token:")
+	})
 	view.Steps = []step{
 		{"Signal Desktop", "Read and answer chats through the app that you already use.", "host launch signal-desktop", view.works("signal-desktop")},
 		{"signal-cli", "Keep, search and schedule messages without the app. Start signal-cli's daemon first.", "host init --account +YOURNUMBER", view.works("signal-cli")},

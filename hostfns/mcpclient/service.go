@@ -167,7 +167,7 @@ func (s *Service) Check(ctx context.Context) (string, error) {
 	for _, name := range listed {
 		if !slices.ContainsFunc(tools, func(t wire.Tool) bool { return t.Name == name }) {
 			return "", abi.Errorf(abi.Usage, "the server has no tool %q", name).
-				WithHint("run \"host tools test %s\" to see its tools, and correct the list in skills.toml", s.env.Name)
+				WithHint("run \"host tools list %s\" to see its tools, and correct the list in skills.toml", s.env.Name)
 		}
 	}
 	return fmt.Sprintf("answers; %d of its %d tools are listed", len(listed), len(tools)), nil
