@@ -3,6 +3,9 @@
 package secret
 
 import (
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"fmt"
 	"os"
 	"strings"
@@ -17,10 +20,12 @@ func Read(ref kinds.Secret, base string) (string, error) {
 	value := os.Getenv(name)
 	if source == "file" {
 		data, err := os.ReadFile(home.Resolve(base, name))
+		if err == nil {
+			value, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(data))
+		}
 		if err != nil {
 			return "", fmt.Errorf("secret %s: %w", ref, err)
 		}
-		value = strings.TrimPrefix(string(data), "\uFEFF")
 	}
 	if value = strings.TrimSpace(value); value == "" {
 		return "", fmt.Errorf("secret %s is empty or not set", ref)
