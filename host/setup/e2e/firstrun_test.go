@@ -41,6 +41,8 @@ func TestInitFindsOlderToolsAndPicksNoAgentUnasked(t *testing.T) {
 
 	initWith("--dry-run").Expect(0, "Would write")
 	initWith("--agent", "ollama").Expect(2, "model is missing")
+	initWith("--agent", "ollama", "--model", "llama3.2", "--dry-run").Expect(0, "local_only = true")
+	initWith("--agent", "ollama", "--model", "gpt-oss:120b-Cloud ", "--dry-run").Expect(0, "allow_network_for_agents = true")
 	if _, err := os.Stat(h.Dirs().ConfigFile()); err == nil {
 		t.Fatal("a dry run or a refused one wrote the config")
 	}

@@ -83,7 +83,7 @@ func (c choices) settings() (list settings.List, err error) {
 		return list, nil
 	case slices.Contains(kinds.Presets(), preset):
 		add(preset, "services", "agent", "preset")
-		c.localOnly = c.localOnly || preset == "ollama" && !strings.HasSuffix(c.model, "cloud")
+		c.localOnly = c.localOnly || preset == "ollama" && !strings.HasSuffix(strings.ToLower(strings.TrimSpace(c.model)), "cloud")
 	default:
 		program, err := agentProgram(c.agent)
 		if err != nil {
