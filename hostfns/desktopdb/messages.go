@@ -227,6 +227,9 @@ func (r pageReader) addAttachments(m *api.Message, id string, inJSON []api.Attac
 	}
 	if m.Attachments == nil {
 		m.Attachments = inJSON
+		for i := range inJSON {
+			inJSON[i].ID = "" // Desktop's own, which names no file of signal-cli
+		}
 	}
 	m.Attachments = slices.DeleteFunc(m.Attachments, func(a api.Attachment) bool { return a.ContentType == longText })
 	return nil

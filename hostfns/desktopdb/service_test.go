@@ -82,7 +82,7 @@ func TestRowsBecomeMessages(t *testing.T) {
 		standin.Message{Chat: "Bob", From: strings.ToUpper(bob), SentAt: 3, Body: "third", JSON: `{"editHistory":[{"timestamp":9},{"timestamp":8},{"timestamp":3}],"sticker":7}`},
 		standin.Message{Chat: "Alice", From: alice, SentAt: 4, Body: "gone", JSON: `{"deletedForEveryone":true}`},
 		standin.Message{Chat: "Alice", From: alice, SentAt: 5, JSON: `{"attachments":[{"contentType":"image/png"}]}`},
-		standin.Message{Chat: "Alice", From: alice, SentAt: 6, JSON: `{"attachments":[{"contentType":"text/x-signal-plain"},{"contentType":"a/b","fileName":"old","localKey":"secret"}]}`},
+		standin.Message{Chat: "Alice", From: alice, SentAt: 6, JSON: `{"attachments":[{"contentType":"text/x-signal-plain"},{"contentType":"a/b","fileName":"old","id":"4711","localKey":"secret"}]}`},
 		standin.Message{Chat: "Alice", From: alice, SentAt: 7},
 		standin.Message{Chat: "Alice", From: alice, SentAt: 8, Body: "expired"},
 		standin.Message{Chat: "Alice", From: alice, SentAt: 9, Body: "running"},
