@@ -11,7 +11,7 @@
 //	help:"..."        the description
 //	default:"20"      the value when it is left out
 //	enum:"a,b"        the values that are allowed; min:"1" and max:"9" bound numbers
-//	pattern:"^a+$"    a regular expression for a string, or for each string of a list
+//	pattern:"^a+$"    a regular expression for a string; on a list, these four apply to each element
 //	alias:"n"         other flag names
 //	effect:"draft"    the command's effect while this boolean is true
 //	arg:"..."         any of required, positional, rest, stdin, and one role:

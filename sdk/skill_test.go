@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,27 @@ func TestOneDeclarationGivesTheManifest(t *testing.T) {
 	broken := sdk.New(sdk.Info{}, sdk.Command(sdk.Spec{}, func(*sdk.Call, typo) (int, error) { return 0, nil }))
 	if _, err := broken.Manifest(); err == nil || !strings.Contains(err.Error(), "requierd") {
 		t.Errorf("a misspelt tag gives %v", err)
+	}
+}
+
+func TestASchemaDescribesWhatJSONDecodes(t *testing.T) {
+	type args struct {
+		query    `json:"where"`
+		forecast `json:"-"`
+		Units    []string   `json:"units" enum:"c,f"`
+		Hours    []int      `json:"hours" max:"23"`
+		Station  netip.Addr `json:"station"`
+	}
+	manifest, err := sdk.New(sdk.Info{}, sdk.Command(sdk.Spec{}, func(*sdk.Call, args) (int, error) { return 0, nil })).Manifest()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"type":"object","properties":{"hours":{"type":"array","items":{"type":"integer","maximum":23}},` +
+		`"station":{"type":"string"},"units":{"type":"array","items":{"type":"string","enum":["c","f"]}},` +
+		`"where":{"type":"object","properties":{"city":{"type":"string","description":"where"},"days":{"type":"integer","default":3,"minimum":1}},` +
+		`"required":["city"],"additionalProperties":false}},"additionalProperties":false}`
+	if got := string(manifest.Commands[0].Input); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

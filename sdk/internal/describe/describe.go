@@ -5,6 +5,7 @@ package describe
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -76,6 +77,8 @@ func (w walker) describe(t reflect.Type) *schema {
 		return &schema{Type: types{"string"}}
 	case json.Marshaler, json.Unmarshaler:
 		return &schema{}
+	case encoding.TextMarshaler, encoding.TextUnmarshaler:
+		return &schema{Type: types{"string"}}
 	}
 	if slices.Contains(w.parents, t) {
 		return &schema{}
@@ -117,9 +120,9 @@ func (w walker) object(t reflect.Type) *schema {
 	for name, field := range fields(t) {
 		s := w.describe(field.Type)
 		s.Description = field.Tag.Get("help")
-		s.Enum = list(field, "enum")
-		cmp.Or(s.Items, s).Pattern = field.Tag.Get("pattern")
-		s.Minimum, s.Maximum = json.Number(field.Tag.Get("min")), json.Number(field.Tag.Get("max"))
+		each := cmp.Or(s.Items, s)
+		each.Enum, each.Pattern = list(field, "enum"), field.Tag.Get("pattern")
+		each.Minimum, each.Maximum = json.Number(field.Tag.Get("min")), json.Number(field.Tag.Get("max"))
 		if value, ok := field.Tag.Lookup("default"); ok {
 			s.Default = json.RawMessage(value)
 			if field.Type.Kind() == reflect.String {
@@ -138,8 +141,8 @@ func (w walker) object(t reflect.Type) *schema {
 func fields(t reflect.Type) func(yield func(string, reflect.StructField) bool) {
 	return func(yield func(string, reflect.StructField) bool) {
 		for _, field := range reflect.VisibleFields(t) {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if !field.IsExported() || field.Anonymous || name == "-" {
+			name := jsonName(field)
+			if !field.IsExported() && !field.Anonymous || inlined(field) || name == "-" || !promoted(t, field) {
 				continue
 			}
 			if !yield(cmp.Or(name, field.Name), field) {
@@ -147,6 +150,24 @@ func fields(t reflect.Type) func(yield func(string, reflect.StructField) bool) {
 			}
 		}
 	}
+}
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// inlined is false for an embedded struct whose tag names it or leaves it out.
+func inlined(field reflect.StructField) bool { return field.Anonymous && jsonName(field) == "" }
+
+// promoted reports whether a field is t's own, or comes to it through inlined structs only.
+func promoted(t reflect.Type, field reflect.StructField) bool {
+	for depth := 1; depth < len(field.Index); depth++ {
+		if !inlined(t.FieldByIndex(field.Index[:depth])) {
+			return false
+		}
+	}
+	return true
 }
 
 func param(name string, field reflect.StructField) (abi.Param, error) {
