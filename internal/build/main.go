@@ -54,12 +54,12 @@ func build(out, goos, goarch string) error {
 }
 
 func buildSkill(name string) error {
-	// The native builder changes whenever the skill's source does, so it tells whether the module is current.
 	builder, base := filepath.Join(".cache", "skills", name+".exe"), filepath.Join(embedded, name)
 	if err := goTool(nil, "build", "-ldflags=-s -w", "-o", builder, "./plugins/"+name); err != nil {
 		return err
 	}
-	stamp, err := digest(builder)
+	// The native builder and the kit's Wasm-only files tell between them whether the module is current.
+	stamp, err := digest(builder, "sdk/export_wasip1.go", "sdk/internal/guest/guest.go")
 	if err != nil {
 		return err
 	}
@@ -77,9 +77,16 @@ func buildSkill(name string) error {
 	return cmp.Or(os.WriteFile(base+".sha256", module, 0o644), os.WriteFile(builder+".stamp", append(stamp, module...), 0o644))
 }
 
-func digest(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	return fmt.Appendf(nil, "%x\n", sha256.Sum256(data)), err
+func digest(paths ...string) ([]byte, error) {
+	hash := sha256.New()
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		hash.Write(data)
+	}
+	return fmt.Appendf(nil, "%x\n", hash.Sum(nil)), nil
 }
 
 func goTool(env []string, args ...string) error { return run(env, "go", args...) }
