@@ -11,7 +11,7 @@ import (
 
 const inboxPageSize = 25
 
-// item is an entry of slack-draft's inbox. Message, Fields and Sources come only with "inbox show".
+// item is an entry of slack-draft's inbox. Message, Readable, Fields and Sources come only with "inbox show".
 type item struct {
 	ID                                   int64
 	State, Priority                      string
@@ -20,7 +20,7 @@ type item struct {
 	Summary, Permalink                   string
 	Held, Draft, Intent, Problem         string
 	SnoozedUntil, Created                time.Time
-	Message, Sources                     string
+	Message, Readable, Sources           string
 	Fields                               []slack.Field
 
 	// Reply is what Post would send. It comes from the outbox, never from the skill's word.

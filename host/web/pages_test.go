@@ -45,7 +45,8 @@ func TestInboxActions(t *testing.T) {
 	b.inspect("inbox")
 
 	b.click("Whole message and sources")
-	b.sees("How the draft was made", "could you review "+markupShown, "80%")
+	b.sees("How the draft was made", "could you review "+markupShown, "80%", "begun ")
+	b.seesNo("<@")
 	b.click("Draft again")
 	b.fill("note", "shorter")
 	b.inspect("item")

@@ -107,7 +107,9 @@ func (r request) details(w *workspace, p slack.Post) ([]gate.Detail, error) {
 		details[0].Value = "you (" + w.Owner + ")"
 	}
 	if p.ThreadTS != "" {
-		details = append(details, gate.Detail{Label: "Thread", Value: p.ThreadTS})
+		// In UTC, so that the same post is the same intent in every process.
+		began := slack.Time(p.ThreadTS).UTC().Format("Mon 2 Jan 2006 15:04:05 MST")
+		details = append(details, gate.Detail{Label: "Thread", Value: "begun " + began + " (" + p.ThreadTS + ")"})
 	}
 	for _, b := range p.Blocks {
 		details = append(details, gate.Detail{Label: "Block", Value: strings.TrimSpace(b.Type + " " + b.Text)})

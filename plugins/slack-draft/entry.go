@@ -109,18 +109,20 @@ func span(d time.Duration) string {
 // detail is one entry in full.
 type detail struct {
 	entry
-	Message string        `json:"message" help:"The whole message, as Slack writes it"`
-	Fields  []slack.Field `json:"fields,omitempty" help:"What the card shows beside the draft"`
-	Sources string        `json:"sources,omitempty"`
+	Message  string        `json:"message" help:"The whole message, as Slack writes it"`
+	Readable string        `json:"readable,omitempty" help:"The whole message with names in place of ids, once they are looked up"`
+	Fields   []slack.Field `json:"fields,omitempty" help:"What the card shows beside the draft"`
+	Sources  string        `json:"sources,omitempty"`
 }
 
-const detailColumns = entryColumns + `, text AS message, card -> 'fields' AS "fields:json?", card ->> 'sources' AS "sources?"`
+const detailColumns = entryColumns + `, text AS message, readable AS "readable?",
+	card -> 'fields' AS "fields:json?", card ->> 'sources' AS "sources?"`
 
 // Text indents other people's words, so that they cannot pass for a label.
 func (d detail) Text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d: %s, %s priority (%s), from %s\n", d.ID, d.State, d.Priority, strings.Join(d.Reasons, ", "), text.Line(d.origin(), 200))
-	fields := []slack.Field{{Label: "Link", Value: d.Permalink}, {Label: "Message", Value: slack.Unescape(d.Message)},
+	fields := []slack.Field{{Label: "Link", Value: d.Permalink}, {Label: "Message", Value: cmp.Or(d.Readable, slack.Unescape(d.Message))},
 		{Label: "No card because of", Value: d.Held}, {Label: "Problem", Value: d.Problem}, {Label: "Draft", Value: d.Draft}}
 	for _, f := range d.Fields {
 		if f.Label != "Message" && f.Label != "Why" {

@@ -77,6 +77,6 @@ func (n names) update(it *item) store.Statement {
 		place = "#" + n.channel.Name
 	}
 	return store.SQL(`UPDATE items SET channel_name = coalesce(nullif(?, ''), channel_name), user_name = coalesce(nullif(?, ''), user_name),
-		permalink = ?, summary = ? WHERE id = ?`,
-		place, n.user, n.permalink, text.Line(n.text, summaryChars), it.ID)
+		permalink = ?, summary = ?, readable = ? WHERE id = ?`,
+		place, n.user, n.permalink, text.Line(n.text, summaryChars), n.text, it.ID)
 }

@@ -91,4 +91,6 @@ END;
 CREATE TRIGGER document_removed AFTER DELETE ON documents BEGIN
 	DELETE FROM passages WHERE document = old.id;
 END;
+`, `
+ALTER TABLE items ADD COLUMN readable TEXT; -- text with names in place of ids, once they are looked up
 `}
