@@ -67,6 +67,7 @@ func sandboxCost(b *Bench) error {
 		{"a call that does nothing", "nothing", "x", "x", func() ([]byte, error) { return []byte("x"), nil }},
 		{"a query for 50 rows", "query", newestNotes, "9951", query},
 		{"reading the page's rows over CDP", "extract", chatRows, desktop.Alice, extract},
+		{"the page's rows, parsed and written again by the guest", "decode", chatRows, desktop.Alice, extract},
 	} {
 		request := skill.Request{Skill: "relay", Command: c.command, Args: fmt.Appendf(nil, `{"code":%q}`, c.code), Caller: policy.Caller{Name: "cli", Ceiling: abi.Read}}
 		native, nativeErr := medianOf(c.want, c.native)

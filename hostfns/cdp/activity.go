@@ -81,10 +81,9 @@ func (s *Service) follow(ctx context.Context, seen *tracker, handle func(news []
 		return err
 	}
 	defer conn.close()
-	w, err := conn.world(ctx, hostWorld)
 	for watcher := rand.Text(); err == nil; {
 		var changed changes
-		if changed, err = s.nextRows(ctx, w, watcher); err != nil {
+		if changed, err = s.nextRows(ctx, conn, watcher); err != nil {
 			break
 		}
 		err = handle(seen.news(changed.Rows, time.Now()), changed.Unseen)
@@ -92,10 +91,10 @@ func (s *Service) follow(ctx context.Context, seen *tracker, handle func(news []
 	return err
 }
 
-func (s *Service) nextRows(ctx context.Context, w world, watcher string) (changed changes, err error) {
+func (s *Service) nextRows(ctx context.Context, conn *connection, watcher string) (changed changes, err error) {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
-	reply, err := w.step(ctx, s.script(), stepRequest{Step: "nextRows", Args: watcher})
+	reply, err := conn.step(ctx, s.script(), stepRequest{Step: "nextRows", Args: watcher})
 	switch {
 	case err != nil:
 		// Not wrapped: chromedp reports a lost connection as a cancelled context.

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/remote"
 
@@ -33,6 +35,9 @@ type connection struct {
 	*chromedp.Browser
 	frame protocol.FrameID
 	stop  context.CancelFunc
+	// global is the global object of the host's world. Its id names the process, the
+	// context and the object, so after a reload it names nothing, and never another world.
+	global runtime.RemoteObjectID
 }
 
 // findTabs lists the app's main windows. There is at least one.
@@ -105,7 +110,12 @@ func (s *Service) connect(ctx context.Context) (*connection, error) {
 		stop()
 		return nil, errors.Join(err, socket.Close())
 	}
-	return &connection{Browser: browser, frame: protocol.FrameID(tabs[0].ID), stop: stop}, nil
+	conn := &connection{Browser: browser, frame: protocol.FrameID(tabs[0].ID), stop: stop}
+	if err := conn.enterHostWorld(ctx); err != nil {
+		stop()
+		return nil, err
+	}
+	return conn, nil
 }
 
 func (c *connection) close() {
@@ -114,14 +124,43 @@ func (c *connection) close() {
 	}
 }
 
-// world returns an isolated world, which sees the page's DOM and none of its
-// scripts. The id is asked for anew each turn: after a reload an old one could
-// name the app's own, privileged world.
-func (c *connection) world(ctx context.Context, name string) (world, error) {
+// world returns the number of an isolated world, which sees the page's DOM and none of
+// its scripts. It must not be kept: after a reload it could name the app's own, privileged world.
+func (c *connection) world(ctx context.Context, name string) (runtime.ExecutionContextID, error) {
 	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
 	defer cancel()
 	made, err := protocol.Call(ctx, c, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: c.frame, WorldName: name})
-	return world{conn: c, id: made.ExecutionContextID}, err
+	return made.ExecutionContextID, err
+}
+
+func (c *connection) enterHostWorld(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
+	defer cancel()
+	before, err := c.world(ctx, hostWorld)
+	if err != nil {
+		return err
+	}
+	found, err := protocol.Call(ctx, c, runtime.Evaluate, runtime.EvaluateParams{Expression: "globalThis", ContextID: before})
+	if err != nil {
+		return err
+	}
+	// If the number has changed, the object may be another world's.
+	if after, err := c.world(ctx, hostWorld); err != nil || after != before {
+		return cmp.Or(err, errors.New("the page was reloaded"))
+	}
+	if found.Result == nil {
+		return errors.New("the page gave no global object")
+	}
+	c.global = found.Result.ObjectID
+	return nil
+}
+
+// answers fails if the page is lost, reloaded or frozen.
+func (c *connection) answers(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
+	defer cancel()
+	_, err := c.call(ctx, "function () {}")
+	return err
 }
 
 // emulateFocus makes a hidden page draw and load. The app's own idea of focus does not change.

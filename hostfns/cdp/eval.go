@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -55,7 +56,7 @@ func (v *visit) prepareEval(_ context.Context, source string) (hostfns.Action, e
 		}
 		err = v.use(ctx, func(t *turn) error {
 			return t.retry(ctx, func() (err error) {
-				value, err = evaluate(ctx, t.world.conn, source)
+				value, err = evaluate(ctx, t.conn, source)
 				return err
 			})
 		})
@@ -64,19 +65,27 @@ func (v *visit) prepareEval(_ context.Context, source string) (hostfns.Action, e
 }
 
 func evaluate(ctx context.Context, conn *connection, source string) ([]byte, error) {
-	w, err := conn.world(ctx, evalWorld)
+	world, err := conn.world(ctx, evalWorld)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 	defer cancel()
+	run := func(params runtime.EvaluateParams) (string, error) {
+		params.ContextID, params.Silent = world, new(true)
+		reply, err := protocol.Call(ctx, conn, runtime.Evaluate, params)
+		if err != nil {
+			return "", err
+		}
+		return textOf(reply.Result, reply.ExceptionDetails)
+	}
 	body := "return (\n" + strings.TrimRight(source, "; \t\r\n") + "\n);"
 	quoted, _ := json.Marshal(body)
-	text, err := w.text(ctx, runtime.EvaluateParams{Expression: fmt.Sprintf(syntaxFrame, quoted)})
+	text, err := run(runtime.EvaluateParams{Expression: fmt.Sprintf(syntaxFrame, quoted)})
 	if err == nil && text != "=" {
 		return nil, abi.Errorf(abi.Usage, "the script is not one JavaScript expression: %s", strings.TrimPrefix(text, "!"))
 	} else if err == nil {
-		text, err = w.text(ctx, runtime.EvaluateParams{
+		text, err = run(runtime.EvaluateParams{
 			Expression: fmt.Sprintf(evalFrame, body, maxEvalLength), ThrowOnSideEffect: new(true), Timeout: evalTimeoutMS,
 		})
 	}

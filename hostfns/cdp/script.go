@@ -23,12 +23,12 @@ const hostWorld = "skillhost"
 //go:embed page/*.js
 var modules embed.FS
 
-// script is the host's script with one service's settings.
+// script is the host's script with one service's settings, as two functions that take
+// a request. Once installed, it stays in the host's world for later calls and
+// processes, and goes on noting when the owner last gave input.
 type script struct {
-	// name is its global in the host's world. It stays there for later calls
-	// and processes, and goes on noting when the owner last gave input.
-	name    string
-	install string
+	// run gives undefined while the script is not installed.
+	run, installAndRun string
 }
 
 // newScript joins the modules into one scope, in name order. So their top-level
@@ -60,7 +60,11 @@ func newScript(settings *kinds.CDP) script {
 	sum := fnv.New64a()
 	_, _ = sum.Write([]byte(body.String()))
 	name := fmt.Sprintf("skillhost%x", sum.Sum64())
-	return script{name: name, install: fmt.Sprintf("globalThis.%s ??= (() => { 'use strict';\n%s })();", name, &body)}
+	run := fmt.Sprintf("return globalThis.%s?.(JSON.parse(request));", name)
+	return script{
+		run:           fmt.Sprintf("function (request) { %s }", run),
+		installAndRun: fmt.Sprintf("function (request) { globalThis.%s ??= (() => { 'use strict';\n%s })(); %s }", name, &body, run),
+	}
 }
 
 // stepRequest and stepReply are the two sides of page/main.js.
@@ -81,35 +85,34 @@ type stepReply struct {
 	Moved bool `json:"moved"`
 }
 
-// world is one JavaScript context of the page.
-type world struct {
-	conn *connection
-	id   runtime.ExecutionContextID
-}
-
 var errThrown = errors.New("the script threw")
 
-// text evaluates an expression whose value is a string, or undefined for none.
-func (w world) text(ctx context.Context, params runtime.EvaluateParams) (string, error) {
-	params.ContextID, params.Silent = w.id, new(true)
-	reply, err := protocol.Call(ctx, w.conn, runtime.Evaluate, params)
-	if err != nil {
-		return "", err
-	}
-	if thrown := reply.ExceptionDetails; thrown != nil && thrown.Exception != nil {
-		return "", fmt.Errorf("%w: %s", errThrown, thrown.Exception.Description)
-	} else if thrown != nil {
-		return "", fmt.Errorf("%w: %s", errThrown, thrown.Text)
-	}
-	var text string
-	if reply.Result.Type == runtime.RemoteObjectTypeString {
-		err = json.Unmarshal(reply.Result.Value, &text)
+// textOf returns a script's value, which is a string, or undefined for none.
+func textOf(value *runtime.RemoteObject, thrown *runtime.ExceptionDetails) (text string, err error) {
+	switch {
+	case thrown != nil && thrown.Exception != nil:
+		err = fmt.Errorf("%w: %s", errThrown, thrown.Exception.Description)
+	case thrown != nil:
+		err = fmt.Errorf("%w: %s", errThrown, thrown.Text)
+	case value != nil && value.Type == runtime.RemoteObjectTypeString:
+		err = json.Unmarshal(value.Value, &text)
 	}
 	return text, err
 }
 
+// call runs a function in the host's world, and waits for its text.
+func (c *connection) call(ctx context.Context, function string, arguments ...*runtime.CallArgument) (string, error) {
+	reply, err := protocol.Call(ctx, c, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		ObjectID: c.global, FunctionDeclaration: function, Arguments: arguments, AwaitPromise: new(true), Silent: new(true),
+	})
+	if err != nil {
+		return "", err
+	}
+	return textOf(reply.Result, reply.ExceptionDetails)
+}
+
 // step runs one step of the script, which it installs if the world lacks it.
-func (w world) step(ctx context.Context, s script, request stepRequest) (stepReply, error) {
+func (c *connection) step(ctx context.Context, s script, request stepRequest) (stepReply, error) {
 	var reply stepReply
 	encoded, err := json.Marshal(request)
 	if err != nil {
@@ -117,10 +120,10 @@ func (w world) step(ctx context.Context, s script, request stepRequest) (stepRep
 	}
 	// As a string, no key that a skill chose, such as __proto__, means anything to JavaScript.
 	quoted, _ := json.Marshal(string(encoded))
-	call := fmt.Sprintf("globalThis.%s?.(JSON.parse(%s))", s.name, quoted)
-	text, err := w.text(ctx, runtime.EvaluateParams{Expression: call, AwaitPromise: new(true)})
+	argument := &runtime.CallArgument{Value: quoted}
+	text, err := c.call(ctx, s.run, argument)
 	if err == nil && text == "" {
-		text, err = w.text(ctx, runtime.EvaluateParams{Expression: s.install + call, AwaitPromise: new(true)})
+		text, err = c.call(ctx, s.installAndRun, argument)
 	}
 	if err != nil {
 		return reply, err

@@ -169,7 +169,7 @@ func (v *visit) send(ctx context.Context, out outgoing) (reply []byte, err error
 
 // compose fills the composer. It is not retried, since a second try would take the first for the owner's draft.
 func (v *visit) compose(ctx context.Context, t *turn, out outgoing) error {
-	if err := t.retry(ctx, func() error { return nil }); err != nil {
+	if err := t.retry(ctx, func() error { return t.conn.answers(ctx) }); err != nil {
 		return err
 	}
 	for index, file := range out.Files {

@@ -25,16 +25,21 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
+func start(t *testing.T) (*desktop.App, *Service) {
+	t.Helper()
 	app, err := desktop.Start(desktop.Options{Scenario: desktop.Sample()})
 	must(t, err)
-	defer app.Close()
+	t.Cleanup(app.Close)
 	settings := kinds.NewCDP()
 	settings.URL = app.URL()
 	service, err := New(hostfns.Env{Name: "app", Home: home.Under(t.TempDir()), Log: slog.Default()}, settings)
 	must(t, err)
-	defer service.Close()
+	t.Cleanup(func() { must(t, service.Close()) })
+	return app, service
+}
 
+func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
+	app, service := start(t)
 	// The text is also Eve's draft, so only the chat's id tells the two composers apart.
 	out := outgoing{Chat: chatRef{ID: desktop.Alice}, Text: "my half-written reply", Files: []gate.File{}}
 	for name, change := range map[string]desktop.Action{

@@ -19,6 +19,8 @@ const (
 	queuePoll      = 5 * time.Millisecond
 	restoreTimeout = 30 * time.Second
 	attempts       = 3
+	// doubtAfter is how long a turn's first step may take before the page is asked whether it is alive.
+	doubtAfter = time.Second
 )
 
 // turn is one caller's sole use of the page, across processes.
@@ -26,8 +28,10 @@ type turn struct {
 	service *Service
 	id      string
 	lock    *flock.Flock
-	// world has no connection until the first step, or after one was lost.
-	world    world
+	// conn is nil until the first step, and after it was lost.
+	conn *connection
+	// unheard marks a connection from an earlier turn, over which the page has not answered since.
+	unheard  bool
 	moved    bool
 	emulated bool
 }
@@ -49,27 +53,21 @@ func (s *Service) takeTurn(ctx context.Context) (*turn, error) {
 	return &turn{service: s, id: rand.Text(), lock: lock}, nil
 }
 
-// attach makes sure that the turn has a connection whose page answers.
-func (t *turn) attach(ctx context.Context) error {
-	if t.world.conn != nil {
+// attach makes sure that the turn has a connection.
+func (t *turn) attach(ctx context.Context) (err error) {
+	if t.conn != nil {
 		return nil
 	}
-	conn := t.service.swapWarm(nil)
-	var err error
-	if conn == nil {
-		if conn, err = t.service.connect(ctx); err != nil {
-			return err
-		}
-	}
-	if t.world, err = conn.world(ctx, hostWorld); err != nil {
-		t.detach()
+	t.conn = t.service.swapWarm(nil)
+	if t.unheard = t.conn != nil; !t.unheard {
+		t.conn, err = t.service.connect(ctx)
 	}
 	return err
 }
 
 func (t *turn) detach() {
-	t.world.conn.close()
-	t.world, t.emulated = world{}, false
+	t.conn.close()
+	t.conn, t.emulated = nil, false
 }
 
 // retry runs try on a live connection, and again on a new one if the page did not answer.
@@ -94,15 +92,26 @@ func (t *turn) retry(ctx context.Context, try func() error) error {
 func (t *turn) step(ctx context.Context, request stepRequest) ([]byte, error) {
 	request.Turn, request.Emulated = t.id, t.emulated
 	t.moved = true
-	reply, err := t.world.step(ctx, t.service.script(), request)
+	if conn := t.conn; t.unheard {
+		// A step may take any time, so only a second question tells a frozen page from a busy one.
+		doubted, giveUp := context.WithCancel(ctx)
+		defer giveUp()
+		defer time.AfterFunc(doubtAfter, func() {
+			if conn.answers(doubted) != nil {
+				giveUp()
+			}
+		}).Stop()
+		ctx = doubted
+	}
+	reply, err := t.conn.step(ctx, t.service.script(), request)
 	if err != nil {
 		return nil, err
 	}
-	t.moved = reply.Moved
+	t.moved, t.unheard = reply.Moved, false
 	if reply.Reason == "hidden" && !t.emulated {
 		// The script stops before its first change, so the step can start over.
 		t.emulated = true
-		if err := t.world.conn.emulateFocus(ctx, true); err != nil {
+		if err := t.conn.emulateFocus(ctx, true); err != nil {
 			return nil, err
 		}
 		return t.step(ctx, request)
@@ -127,8 +136,8 @@ func (t *turn) end() {
 			t.service.env.Log.Warn("the view could not be put back", "service", t.service.env.Name, "error", err)
 		}
 	}
-	if t.emulated && t.world.conn.emulateFocus(ctx, false) != nil {
+	if t.emulated && t.conn.emulateFocus(ctx, false) != nil {
 		t.detach() // which ends the emulation too
 	}
-	t.service.swapWarm(t.world.conn).close()
+	t.service.swapWarm(t.conn).close()
 }

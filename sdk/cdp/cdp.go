@@ -96,6 +96,15 @@ func (c Client) Eval(script string) (json.RawMessage, error) {
 // Extract reads what is mounted now. T has a JSON field for each of e.Fields.
 func Extract[T any](c Client, e Extraction) ([]T, error) { return request[[]T](c, OpExtract, e) }
 
+// RawExtract is Extract for a result that is only passed on, which spares the guest parsing it.
+func RawExtract[T any](c Client, e Extraction) (sdk.Raw[[]T], error) {
+	body, err := json.Marshal(e)
+	if err != nil {
+		return nil, err
+	}
+	return c.call.RequestRaw(c.service, OpExtract, body)
+}
+
 // Wait returns once something in the left pane or the open chat matches.
 func (c Client) Wait(selector string) error { return c.call.Request(c.service, OpWait, selector, nil) }
 

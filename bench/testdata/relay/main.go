@@ -13,6 +13,14 @@ type args struct {
 	Code string `json:"code" help:"the query or the selector"`
 }
 
+func (a args) extraction() cdp.Extraction {
+	return cdp.Extraction{Select: a.Code, Fields: cdp.Fields{"id": {Attr: "data-id"}}}
+}
+
+type element struct {
+	ID string `json:"id"`
+}
+
 var skill = sdk.New(
 	sdk.Info{
 		Name: "relay", Summary: "Passes a request on",
@@ -27,9 +35,13 @@ var skill = sdk.New(
 		func(c *sdk.Call, a args) (sdk.Raw[[]json.RawMessage], error) {
 			return store.RawRows[json.RawMessage](store.Use(c), a.Code)
 		}),
-	sdk.Command(sdk.Spec{Name: "extract", Summary: "Read the ids of elements", Effect: sdk.Read},
-		func(c *sdk.Call, a args) ([]json.RawMessage, error) {
-			return cdp.Extract[json.RawMessage](cdp.Use(c, "signal-desktop"), cdp.Extraction{Select: a.Code, Fields: cdp.Fields{"id": {Attr: "data-id"}}})
+	sdk.Command(sdk.Spec{Name: "extract", Summary: "Read the ids of elements, and pass them on unparsed", Effect: sdk.Read},
+		func(c *sdk.Call, a args) (sdk.Raw[[]element], error) {
+			return cdp.RawExtract[element](cdp.Use(c, "signal-desktop"), a.extraction())
+		}),
+	sdk.Command(sdk.Spec{Name: "decode", Summary: "Read the ids of elements into structs", Effect: sdk.Read},
+		func(c *sdk.Call, a args) ([]element, error) {
+			return cdp.Extract[element](cdp.Use(c, "signal-desktop"), a.extraction())
 		}),
 )
 

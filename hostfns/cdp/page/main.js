@@ -54,8 +54,11 @@ async function perform({ turn: id, step, args, emulated, mayMark }) {
   Object.assign(turn, { cancelled: false, yields: true, emulated, mayMark: mayMark ?? [] });
   if (step === 'restore') return restoreView();
   if (step === 'showsSecrets') return showsSecrets();
-  await within(LOADING_MS, () => screenName() !== 'loading');
-  if (screenName() !== 'inbox') throw new Problem(screenName());
+  const screen = await within(LOADING_MS, () => {
+    const name = screenName();
+    return name === 'loading' ? undefined : name;
+  });
+  if (screen !== 'inbox') throw new Problem(screen ?? 'loading');
   return steps[step](args);
 }
 

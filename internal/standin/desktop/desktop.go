@@ -109,8 +109,30 @@ func (a *App) Restart() error {
 		return err
 	}
 	a.browser, a.port = started, started.port
+	return a.load()
+}
 
-	ctx, cancel := context.WithTimeout(started.tab, patience)
+// Reload loads the page again, with the scenario of the last Reset. Attached sessions go on.
+// With newProcess it gets another renderer, which numbers its JavaScript contexts from the start.
+func (a *App) Reload(newProcess bool) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.browser == nil {
+		return errQuit
+	}
+	if newProcess {
+		ctx, cancel := context.WithTimeout(a.browser.tab, patience)
+		defer cancel()
+		// The browser's own pages never share a process with another.
+		if err := chromedp.Do(ctx, chromedp.Navigate("chrome://version")); err != nil {
+			return fmt.Errorf("leave the stand-in's page: %w", err)
+		}
+	}
+	return a.load()
+}
+
+func (a *App) load() error {
+	ctx, cancel := context.WithTimeout(a.browser.tab, patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, chromedp.Navigate(a.pageURL), chromedp.Func(keepDrawing)); err != nil {
 		return fmt.Errorf("load the stand-in's page: %w", err)

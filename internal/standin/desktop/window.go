@@ -67,6 +67,9 @@ func (a *App) setPresence(want presence) error {
 // keepDrawing starts a tiny screencast. Without one, a minimised window that
 // emulation keeps visible gets one frame a second.
 func keepDrawing(ctx context.Context, _ *chromedp.Target) error {
+	if _, err := chromedp.Call(ctx, page.StopScreencast, struct{}{}); err != nil { // that of the page before a reload
+		return err
+	}
 	_, err := chromedp.Call(ctx, page.StartScreencast, page.StartScreencastParams{MaxWidth: 8, MaxHeight: 8})
 	return err
 }
