@@ -105,15 +105,22 @@ func (x *exchange) handle(ctx context.Context, kind wire.Kind, payload []byte) e
 	}
 }
 
+// wait lets the host serve the guest, and fails if the call ended meanwhile: that
+// may have cut the request short, and the guest could finish before the kill lands.
+func (x *exchange) wait(ctx context.Context, serve func()) error {
+	began := time.Now()
+	serve()
+	x.waited += time.Since(began)
+	return ctx.Err()
+}
+
 func (x *exchange) answer(ctx context.Context, request []byte) error {
 	if x.Request == nil {
 		return fmt.Errorf("skill %s made a request to the host, which this call does not allow", x.worker.skill)
 	}
-	began := time.Now()
-	reply := x.Request(ctx, request)
-	x.waited += time.Since(began)
-	// The end of the call may have cut the request short, and the guest could finish before the kill lands.
-	if err := ctx.Err(); err != nil {
+	var reply []byte
+	err := x.wait(ctx, func() { reply = x.Request(ctx, request) })
+	if err != nil {
 		return err
 	}
 	if len(reply) > MaxPayload {
@@ -130,9 +137,9 @@ func (x *exchange) fetch(ctx context.Context, head []byte) error {
 	request.Body = body
 	response, err := HTTPResponse{}, ErrNoHTTP
 	if x.HTTP != nil {
-		began := time.Now()
-		response, err = x.HTTP(ctx, request)
-		x.waited += time.Since(began)
+		if ended := x.wait(ctx, func() { response, err = x.HTTP(ctx, request) }); ended != nil {
+			return ended
+		}
 	}
 	if err == nil && len(response.Body) > MaxPayload {
 		err = fmt.Errorf("the response is %w", ErrTooLarge)

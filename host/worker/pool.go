@@ -10,10 +10,9 @@ import (
 	"time"
 )
 
-// Options configure a Pool. Zero values take the defaults.
+// Options configure a Pool. A zero limit takes its default.
 type Options struct {
-	// CacheDir holds compiled modules, and is made owner-only. The default is
-	// skillhost/compiled in the user's cache folder.
+	// CacheDir holds compiled modules, and is made owner-only. It is required.
 	CacheDir string
 	// IdleTimeout is how long an unused worker lives. The default is 2 minutes.
 	IdleTimeout time.Duration

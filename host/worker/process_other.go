@@ -4,6 +4,7 @@ package worker
 
 import (
 	"os"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
@@ -15,6 +16,7 @@ func childAttributes() *syscall.SysProcAttr { return nil }
 
 // followParent ends a busy worker when the host dies. An idle one sees its pipe close.
 func followParent() {
+	signal.Ignore(os.Interrupt) // it shares the terminal here, and Ctrl-C is the host's to handle
 	parent := os.Getppid()
 	go func() {
 		if runtime.GOOS == "windows" {

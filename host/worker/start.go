@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -95,14 +94,8 @@ func (p *Pool) slot(m Module) (cache.Slot, error) {
 	if err != nil || len(digest) != sha256.Size {
 		return cache.Slot{}, fmt.Errorf("the digest of skill %s is not a SHA-256 in hex", m.Name)
 	}
-	root := p.options.CacheDir
-	if root == "" {
-		if root, err = os.UserCacheDir(); err != nil {
-			return cache.Slot{}, err
-		}
-		root = filepath.Join(root, "skillhost", "compiled")
-	}
-	if root, err = filepath.Abs(root); err != nil {
+	root, err := filepath.Abs(p.options.CacheDir)
+	if err != nil {
 		return cache.Slot{}, err
 	}
 	key := fmt.Sprintf("%x-%s", digest, engine.Version())
