@@ -24,10 +24,11 @@ export function fieldReader(fields, detach) {
    * @param {Field} field
    */
   function value(element, field) {
-    if (++values > MAX_VALUES || characters > MAX_CHARACTERS) throw new Problem('too-much');
+    if (++values > MAX_VALUES) throw new Problem('too-much');
     if (field.fields) return record(element, field.fields);
     const text = field.attr ? (element.getAttribute(field.attr) ?? '') : textOf(element, field.skip);
     characters += text.length;
+    if (characters > MAX_CHARACTERS) throw new Problem('too-much');
     return text;
   }
 
