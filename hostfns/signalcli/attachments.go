@@ -124,7 +124,7 @@ func sweep(dir, glob string) {
 
 // download decodes the answer as it arrives. It is one JSON string of up to 200 MB.
 func (s *Service) download(ctx context.Context, id string, to io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, s.waits.send)
+	ctx, cancel := withLimit(ctx, s.waits.send)
 	defer cancel()
 	body, err := s.post(ctx, "getAttachment", params{}.with("id", id))
 	if err != nil {

@@ -73,9 +73,14 @@ func newHTTPClient() *http.Client {
 	}
 }
 
+// withLimit is context.WithTimeout with an error that names the limit.
+func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took over %v: %w", limit, context.DeadlineExceeded))
+}
+
 // call runs one method. A plain error means that it may have run.
 func (s *Service) call(ctx context.Context, limit time.Duration, method string, p params, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := withLimit(ctx, limit)
 	defer cancel()
 	body, err := s.post(ctx, method, p)
 	if err != nil {
@@ -87,7 +92,9 @@ func (s *Service) call(ctx context.Context, limit time.Duration, method string, 
 		Error  *rpcError       `json:"error"`
 	}
 	limited := http.MaxBytesReader(nil, body, maxAnswer)
-	if err := json.NewDecoder(limited).Decode(&answer); err != nil {
+	if err := json.NewDecoder(limited).Decode(&answer); errors.As(err, new(*http.MaxBytesError)) {
+		return unreadable(fmt.Errorf("it is over the limit of %d MiB", maxAnswer>>20))
+	} else if err != nil {
 		return unreadable(err)
 	}
 	if answer.Error != nil {

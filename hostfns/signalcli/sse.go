@@ -3,12 +3,16 @@ package signalcli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 )
 
 // maxFrame is far above the largest real event, a 64 KiB message in escaped form.
 const maxFrame = 8 << 20
+
+var errLargeFrame = fmt.Errorf("an event is larger than %d MiB", maxFrame>>20)
 
 // frame is one server-sent event.
 type frame struct {
@@ -20,7 +24,7 @@ type frame struct {
 // returns why it did. Comments, which the daemon sends as keep-alives, are skipped.
 func readFrames(stream io.Reader, handle func(frame)) error {
 	lines := bufio.NewScanner(stream)
-	lines.Buffer(make([]byte, 64<<10), maxFrame)
+	lines.Buffer(make([]byte, 64<<10), maxFrame+len("data: \r\n"))
 	var current frame
 	for lines.Scan() {
 		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
@@ -40,12 +44,12 @@ func readFrames(stream io.Reader, handle func(frame)) error {
 				current.data = append(current.data, '\n')
 			}
 			if current.data = append(current.data, value...); len(current.data) > maxFrame {
-				return fmt.Errorf("an event is larger than %d MiB", maxFrame>>20)
+				return errLargeFrame
 			}
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return err
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errLargeFrame
 	}
-	return io.EOF
+	return cmp.Or(lines.Err(), io.EOF)
 }

@@ -12,6 +12,7 @@ import (
 const (
 	// authorBits is how much of a message's id names its author.
 	authorBits = 20
+	maxParties = 1<<authorBits - 1
 	// maxTimestamp, in the year 2248, is the first that does not fit in an id.
 	maxTimestamp = 1 << (63 - authorBits)
 )

@@ -112,7 +112,12 @@ func learn(db store.DB, a address) (id int64, merged bool, err error) {
 		return 0, false, err
 	}
 	if len(same) == 0 {
-		added, err := db.Exec(`INSERT INTO parties (uuid, number, group_id) VALUES (nullif(?, ''), nullif(?, ''), nullif(?, ''))`, a.UUID, a.Number, a.Group)
+		added, err := db.Exec(`INSERT INTO parties (uuid, number, group_id) SELECT nullif(?, ''), nullif(?, ''), nullif(?, '')
+			WHERE (SELECT max(id) FROM parties) < ?`, a.UUID, a.Number, a.Group, maxParties)
+		if err == nil && added.Changes == 0 {
+			err = abi.Errorf(abi.Failed, "the store has reached its limit of %d people and groups", maxParties).
+				WithHint("export the messages, and move the store away to start an empty one")
+		}
 		return added.LastID, false, err
 	}
 	var statements []store.Statement

@@ -25,7 +25,10 @@ const (
 	maxRedirects = 10
 )
 
-var errTooLarge = fmt.Errorf("it is over the limit of %d MiB", worker.MaxPayload>>20)
+var (
+	errTooLarge = fmt.Errorf("it is over the limit of %d MiB", worker.MaxPayload>>20)
+	errTooSlow  = fmt.Errorf("it took over %.0f minutes", timeout.Minutes())
+)
 
 // Origin spells a source as people type it in one form: an absolute path, or a
 // URL that starts with https:// or oci://. A relative path starts at dir.
@@ -61,7 +64,7 @@ func looksLikeReference(source string) bool {
 
 // Module returns the bytes at an origin.
 func Module(ctx context.Context, origin string) (data []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTooSlow)
 	defer cancel()
 	code := abi.Failed
 	if reference, ok := strings.CutPrefix(origin, "oci://"); ok {

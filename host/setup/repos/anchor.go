@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -57,7 +58,7 @@ func (x Indexer) Index(ctx context.Context, repo Repo, sync bool) (string, error
 		launcher = launcher[:at]
 	}
 	spec.Command = slices.Concat(launcher, repo.indexArguments(sync))
-	ctx, cancel := context.WithTimeout(ctx, indexTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, indexTimeout, fmt.Errorf("it took over %.0f hours", indexTimeout.Hours()))
 	defer cancel()
 	process, err := program.New(ctx, spec, x.configDir, repo.Path)
 	if err != nil {
@@ -70,7 +71,7 @@ func (x Indexer) Index(ctx context.Context, repo Repo, sync bool) (string, error
 	var output bytes.Buffer
 	process.Stdout = &output
 	if err := process.Run(); err != nil {
-		return "", abi.Errorf(abi.Failed, "%s", process.Explain(cmp.Or(ctx.Err(), err), output.Bytes()))
+		return "", abi.Errorf(abi.Failed, "%s", process.Explain(cmp.Or(context.Cause(ctx), err), output.Bytes()))
 	}
 	return strings.TrimSpace(process.Mask(output.String())), nil
 }
