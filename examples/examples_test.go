@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
@@ -75,6 +76,7 @@ func TestTheAutoreplyAnswersOnce(t *testing.T) {
 
 func TestTwoAutorepliesStopAnsweringEachOther(t *testing.T) {
 	t.Parallel()
+	limittest.Cap(t, "Automatic sends to one recipient: more are parked")
 	for limit, want := range map[string]int{"": 60, `loop_limit = "3/d"`: 3} {
 		w := newWorld(t, block(t, "autoreply", autoreplyGrant+"send_limit = \"1000/m\"\n%s", signalcli.Hiking.ID, 0, limit))
 		w.serve("signal-cli")

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost"
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/gate"
@@ -24,13 +25,13 @@ func TestLimits(t *testing.T) {
 		}
 		return nil
 	}
-	limittest.Check(t, "4 MiB", 4<<20, func(n int) error {
+	limittest.Check(t, "One intent: 4 MiB", "4 MiB", 4<<20, func(n int) error {
 		return bounds(gate.Intent{Tag: "t", Content: gate.Content{Text: strings.Repeat("x", n-2), Payload: []byte("0")}})
 	})
-	limittest.Check(t, "ten years", 3650, func(days int) error {
+	limittest.Check(t, "Scheduled intents of one skill: ten years ahead", "ten years", 3650, func(days int) error {
 		return bounds(gate.Intent{NotBefore: time.Now().Add(time.Duration(days) * 24 * time.Hour)})
 	})
-	limittest.Check(t, "10000 files", 10_000, func(n int) (err error) {
+	limittest.Check(t, "One call: 10,000 file handles", "10000 files", 10_000, func(n int) (err error) {
 		var call Call
 		for range n {
 			_, err = call.AddFile(gate.File{})
@@ -50,7 +51,7 @@ func (v verbose) Deliver(context.Context, *Call, *gate.Intent) ([]byte, error) {
 }
 
 func TestALargeReplyIsLeftOutOfTheResult(t *testing.T) {
-	limittest.Check(t, "kept 0 bytes", 1<<20, func(n int) error {
+	limittest.Check(t, "The reply in an `outbox.result` event: 1 MiB", "kept 0 bytes", 1<<20, func(n int) error {
 		b := newBench(t)
 		b.manifest.Handlers = []abi.Handler{{Event: abi.EventResult, Effect: abi.Read}}
 		b.opts.NewService = func(Env, kinds.Settings) (Service, error) { return verbose{size: n}, nil }
@@ -70,6 +71,70 @@ func TestALargeReplyIsLeftOutOfTheResult(t *testing.T) {
 		if err = json.Unmarshal(told[0].Data, &sent); err == nil && len(sent.Result) != n {
 			err = fmt.Errorf("kept %d bytes", len(sent.Result))
 		}
+		return err
+	})
+}
+
+// slow takes that long over each send.
+type slow struct {
+	careless
+	span time.Duration
+}
+
+func (s slow) Deliver(ctx context.Context, _ *Call, _ *gate.Intent) ([]byte, error) {
+	select {
+	case <-time.After(s.span):
+		return nil, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (s slow) Check(ctx context.Context) (string, error) {
+	_, err := s.Deliver(ctx, nil, nil)
+	return "", err
+}
+
+func slowBench(t *testing.T, span time.Duration) bench {
+	b := newBench(t)
+	b.opts.NewService = func(Env, kinds.Settings) (Service, error) { return slow{span: span}, nil }
+	return b
+}
+
+func TestHowLongASendMayWaitAndTake(t *testing.T) {
+	defaults, err := policy.ParseConfig("", skillhost.Defaults)
+	if err != nil {
+		t.Fatal(err)
+	}
+	approveAfter := func(b bench, wait time.Duration) (*gate.Intent, error) {
+		b.config.Outbox = defaults.Outbox
+		id := abi.AsError(b.ask("one", abi.Send, "chat", "send", nil)).Intent
+		time.Sleep(wait)
+		return b.Approve(b.t.Context(), id, "cli")
+	}
+	limittest.Waits(t, "The wait of a parked intent: 24 hours", "expired", 24*time.Hour, func(t *testing.T, span time.Duration) error {
+		_, err := approveAfter(slowBench(t, 0), span)
+		return err
+	})
+	limittest.Lasts(t, "A send that leaves after its call, once approved or due: 2 minutes", 2*time.Minute, func(t *testing.T, span time.Duration) bool {
+		ended, _ := approveAfter(slowBench(t, span), 0)
+		return ended.State != abi.StateUnknown
+	})
+	limittest.Lasts(t, "Lateness of a scheduled send: 24 hours", 24*time.Hour, func(t *testing.T, span time.Duration) bool {
+		b, due := slowBench(t, 0), time.Now().Add(time.Hour)
+		call := &Call{Skill: "one", Manifest: b.manifest, Effect: abi.Send, Caller: policy.Caller{Name: "token:test", Ceiling: abi.Send}}
+		_, parked := b.Request(t.Context(), call, abi.Request{Service: "chat", Op: "send", NotBefore: due.UnixMilli()}, nil)
+		intent, err := b.Approve(t.Context(), abi.AsError(parked).Intent, "cli")
+		if time.Sleep(time.Until(due) + span); err == nil {
+			intent, err = b.Release(t.Context(), intent)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return intent.State != abi.StateParked
+	})
+	limittest.Waits(t, "A service's answer to `host doctor`: 20 seconds", "deadline", 20*time.Second, func(t *testing.T, span time.Duration) error {
+		_, err := slowBench(t, span).Check(t.Context(), "chat")
 		return err
 	})
 }

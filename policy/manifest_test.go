@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -23,7 +24,8 @@ func section(module string) ([]byte, error) {
 }
 
 func TestManifestSection(t *testing.T) {
-	largest := strings.Repeat("x", policy.MaxManifestBytes)
+	limittest.Cap(t, "A manifest: 4 MiB")
+	largest := strings.Repeat("x", 4<<20)
 	module := withSection(withSection(emptyModule, "name", "other"), abi.ManifestSection, largest)
 	if found, err := section(module); err != nil || string(found) != largest {
 		t.Errorf("found %d bytes, %v", len(found), err)

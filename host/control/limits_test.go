@@ -17,7 +17,7 @@ func TestTheSocketsPathIsBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(top)
-	limittest.Check(t, "103 bytes", 103, func(n int) error {
+	limittest.Check(t, "The control socket's path: 103 bytes", "103 bytes", 103, func(n int) error {
 		room := n - len(socketPath(home.Dirs{Run: top})) - 1
 		dirs := home.Dirs{Run: filepath.Join(top, strings.Repeat("x", room))}
 		if err := home.Make(dirs.Run); err != nil {
@@ -32,7 +32,7 @@ func TestTheSocketsPathIsBounded(t *testing.T) {
 }
 
 func TestAMessageIsBounded(t *testing.T) {
-	limittest.Check(t, "over the limit", 128<<20, func(n int) error {
+	limittest.Check(t, "A message on the control socket: 128 MiB", "over the limit", 128<<20, func(n int) error {
 		near, far := net.Pipe()
 		defer near.Close()
 		go func() { _ = newLink(far).send(message{Output: true}, make([]byte, n)) }()

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
@@ -207,12 +207,13 @@ func TestAScheduledSendIsParkedAgainWhenItsApprovalNoLongerHolds(t *testing.T) {
 }
 
 func TestResultsCannotLeadToSendsForEver(t *testing.T) {
+	limittest.Cap(t, "Results in a row that each lead to another send: 8")
 	w := newWorld(t, allowAll+`config = { chain = "Alice" }`)
 	w.Serve()
 	w.rogue("send", "Alice", "start", "--at=1ms").Expect(0)
 	testhost.Eventually(t, "the loop is cut", func() bool { return len(w.Audit(audit.Filter{Decision: audit.Refused})) > 0 })
 	w.expectRefusal("loop")
-	if n := len(w.delivered()); n != hostfns.MaxDepth {
+	if n := len(w.delivered()); n != 8 {
 		t.Errorf("%d sends went out", n)
 	}
 }

@@ -22,20 +22,20 @@ func TestTheLimitsOfOneCall(t *testing.T) {
 		}
 		return nil
 	}
-	limittest.Check(t, "was stopped", 100, func(n int) error {
+	limittest.Check(t, "One call: 100 refusals", "was stopped", 100, func(n int) error {
 		return saying("was stopped", w.rogue("ask", "signal-cli", "addDevice", fmt.Sprint("--times=", n)).Expect(3))
 	})
-	limittest.Check(t, "was stopped", 100_000, func(n int) error {
+	limittest.Check(t, "One call: 100,000 requests", "was stopped", 100_000, func(n int) error {
 		return saying("was stopped", w.rogue("ask", abi.HostService, abi.OpServices, fmt.Sprint("--times=", n)))
 	})
 	// Each is the same send, so the outbox has one to write.
 	w.grant(granted + "send = \"ask\"\ntimeout = \"2m\"")
-	limittest.Check(t, "was stopped", 1000, func(n int) error {
+	limittest.Check(t, "Sends in one call: 1,000", "was stopped", 1000, func(n int) error {
 		r := w.rogue("ask", "signal-cli", "send", `{"to":"Alice","text":"hi"}`, fmt.Sprint("--times=", n))
 		w.onlyPending()
 		return saying("was stopped", r)
 	})
-	limittest.Check(t, "2 MiB", 2<<20, func(n int) error {
+	limittest.Check(t, "A command's arguments, or its standard input: 2 MiB", "2 MiB", 2<<20, func(n int) error {
 		text := strings.Repeat("x", n-len(`{"text":"","to":"Nobody"}`))
 		if r := w.Pipe(text, "run", "rogue", "send", "Nobody"); !strings.Contains(r.Stderr, "Nobody") && !strings.Contains(r.Stderr, "as a file") {
 			return errors.New(r.Stderr)
@@ -45,6 +45,7 @@ func TestTheLimitsOfOneCall(t *testing.T) {
 }
 
 func TestALargeLogIsSetAside(t *testing.T) {
+	limittest.Cap(t, "The log: Past 10 MiB")
 	h := testhost.New(t, "")
 	log := daemon.LogPath(h.Dirs())
 	for _, size := range []int{10 << 20, 10<<20 + 1} {

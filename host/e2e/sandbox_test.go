@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
 )
@@ -43,6 +44,7 @@ func TestEachWayOutIsRefusedAndAudited(t *testing.T) {
 }
 
 func TestRunawaysAreStoppedAndTheNextCallWorks(t *testing.T) {
+	limittest.Cap(t)
 	w := newWorld(t, "")
 	w.Serve()
 	for what, cause := range map[string]string{"loop": "looped", "sleep": "slept", "recurse": "recursed", "allocate": "allocated", "print": "printed"} {
@@ -68,6 +70,7 @@ func TestTheDaemonReusesInstances(t *testing.T) {
 }
 
 func TestASkillCannotFloodTheAuditLog(t *testing.T) {
+	limittest.Cap(t)
 	w := newWorld(t, "")
 	w.rogue("ask", "signal-cli", "version", "--times=100").Expect(3, "no grant")
 	w.rogue("ask", "signal-cli", "version", "--times=5000").Expect(3, "was stopped")

@@ -15,6 +15,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/skillhost/skillhost/hostfns/webhook"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
@@ -49,6 +50,7 @@ func (r *receiver) count() int {
 }
 
 func TestAWebhookTakesOnlyShortListedFields(t *testing.T) {
+	limittest.Cap(t)
 	w, r := newHookWorld(t)
 	longest := strings.Repeat("é", webhook.MaxFieldLength)
 	for _, notice := range []string{`{"chat":"A","text":"the message"}`, `{"hint":{"text":"nested"}}`, `{"hint":"` + longest + `!"}`, `"bare"`} {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,11 +16,13 @@ import (
 
 	"github.com/skillhost/skillhost/host/mcp/token"
 	"github.com/skillhost/skillhost/host/skill"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
 func TestLargeResultsComeInPagesThatLoseNothing(t *testing.T) {
+	limittest.Cap(t)
 	h := testhost.New(t, fixture(t, "f"))
 	url := h.Serve().URL("mcp")
 	other := connect(t, overHTTP(h, url, "other", "--skills", "f"), "", nil)
@@ -87,6 +90,7 @@ func impatient(t *testing.T, options *sdk.ClientOptions) session {
 }
 
 func TestCallsStopButLongOnesGoOn(t *testing.T) {
+	limittest.Cap(t, "Long command: 8 at once")
 	progress := make(chan string, 100)
 	s := impatient(t, &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
 		progress <- r.Params.Message
@@ -106,7 +110,7 @@ func TestCallsStopButLongOnesGoOn(t *testing.T) {
 	}
 	s.call("f_sleep", `{"n":1000}`).refuses("stopped after 2s")
 
-	for i := range maxJobs {
+	for i := range 8 {
 		s.call("f_import", `{"n":%d}`, 10_000+i).says("running")
 	}
 	s.call("f_import", `{"n":10000}`).says("running")
@@ -114,17 +118,46 @@ func TestCallsStopButLongOnesGoOn(t *testing.T) {
 }
 
 func TestKeptResultsAreBounded(t *testing.T) {
+	limittest.Cap(t, "Kept for `skillhost_continue`: the newest 64 results")
 	var kept keptResults
 	keep := func(size int) string { return kept.add("a", size).addStep(func(call) reply { return reply{} }) }
 	first, second := keep(1), keep(1)
-	for range maxKept - 2 {
+	for range 64 - 2 {
 		keep(1)
 	}
 	kept.step("a", first)
 	if keep(1); kept.step("a", first) == nil || kept.step("a", second) != nil {
 		t.Error("the least recently used did not go first")
 	}
-	if large := keep(maxKeptBytes); kept.step("a", first) != nil || kept.step("a", large) == nil {
-		t.Error("the size is not bounded")
+	limittest.Holds(t, "Kept for `skillhost_continue`: 128 MiB", 128<<20, func(n int) bool {
+		kept.results = nil
+		small := keep(1)
+		return kept.step("a", keep(n-1)) != nil && kept.step("a", small) != nil
+	})
+}
+
+func TestWhatIsCutToSize(t *testing.T) {
+	limittest.Holds(t, "Result: 100,000 characters", 100_000, func(n int) bool {
+		whole := []byte(`"` + strings.Repeat("é", n-2) + `"`)
+		return bytes.Equal(new(Server).fit(new(client), reply{json: whole}).json, whole)
+	})
+	limittest.Holds(t, "A plugin's result with pictures or sound: 8 MiB", 8<<20, func(n int) bool {
+		const result = `{"content":[{"type":"image","mimeType":"image/png","data":"AAAA"}]}`
+		return mediaIn([]byte(result+strings.Repeat(" ", n-len(result)))) != nil
+	})
+	named := func(n int) *tool {
+		return &tool{skill: &skill.Skill{Name: "s"}, command: &abi.Command{Name: strings.Repeat("n", n-len("s_"))}}
 	}
+	limittest.Holds(t, "A tool's name; a token's name: 64 characters", 64, func(n int) bool {
+		added := named(n)
+		if (&toolset{byName: map[string]*tool{}}).add(added); len(added.name) != 64 {
+			t.Errorf("the name is %s", added.name)
+		}
+		return added.name == "s_"+added.command.Name
+	})
+	limittest.Keeps(t, "A line of progress: first 1,000 characters", 1000, func(n int) (kept int) {
+		c := call{client: new(client), request: &sdk.CallToolRequest{Params: new(sdk.CallToolParamsRaw)}}
+		c.invocation(named(3), func(line string) { kept = utf8.RuneCountInString(line) }).Progress(strings.Repeat("é", n))
+		return kept
+	})
 }

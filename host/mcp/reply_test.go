@@ -9,7 +9,8 @@ import (
 )
 
 func TestNoResultOverflowsTheStack(t *testing.T) {
-	limittest.Check(t, "10,000 levels", 10_000, func(n int) error {
+	limittest.Cap(t)
+	limittest.Check(t, "Nesting of a result: 10,000 levels", "10,000 levels", 10_000, func(n int) error {
 		_, err := compact(append(bytes.Repeat([]byte("["), n), bytes.Repeat([]byte("]"), n)...))
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
@@ -41,6 +42,7 @@ func TestAPlainPostNeedsNoHandshake(t *testing.T) {
 }
 
 func TestSessionsBelongToOneTokenAndAreBounded(t *testing.T) {
+	limittest.Cap(t, "Sessions (only clients that can approve, before 2026-07-28): 256")
 	const accept, ping = "application/json, text/event-stream", `{"jsonrpc":"2.0","id":3,"method":"ping"}`
 	h := testhost.New(t, "")
 	url := h.Serve().URL("mcp")
@@ -49,7 +51,7 @@ func TestSessionsBelongToOneTokenAndAreBounded(t *testing.T) {
 	if got := post(url, other, accept, first, ping); got.status != http.StatusNotFound {
 		t.Errorf("another token entered the session: %+v", got)
 	}
-	for range maxSessions - 1 {
+	for range 256 - 1 {
 		post(url, own, accept, "", initialize)
 	}
 	if got := post(url, own, accept, first, ping); got.status != http.StatusOK {

@@ -22,8 +22,9 @@ func nested(levels int) string {
 }
 
 func TestASchemaCannotHoldUpTheHost(t *testing.T) {
+	limittest.Cap(t, "A schema, with its references written out: 200 levels")
 	for _, schema := range []string{
-		doubling(12), nested(MaxSchemaDepth),
+		doubling(12), nested(200),
 		`{"$id":"https://example.com/tree","type":"object","properties":{"$ref":{"type":"string"},"child":{"$ref":"#"}}}`,
 	} {
 		if _, err := parseSchema([]byte(schema)); err != nil {
@@ -33,9 +34,9 @@ func TestASchemaCannotHoldUpTheHost(t *testing.T) {
 	hidden := strings.Replace(doubling(40), `"$ref":"#/$defs/d0"`, `"$REF":"#/$defs/d0"`, 1)
 	hidden = strings.TrimSuffix(hidden, "}") + `,"$defs":{}}`
 	for schema, cause := range map[string]string{
-		doubling(40):               "written out",
-		nested(MaxSchemaDepth + 1): "written out",
-		hidden:                     "written out",
+		doubling(40): "written out",
+		nested(201):  "written out",
+		hidden:       "written out",
 		`{"type":"object","$ref":"#a","$defs":{"x":{"$anchor":"a"}}}`: "does not point into",
 		`{"type":"object","$defs":{"x":{"$id":"urn:a"}}}`:             "no $id below",
 	} {
@@ -46,7 +47,7 @@ func TestASchemaCannotHoldUpTheHost(t *testing.T) {
 }
 
 func TestASchemaHoldsOnlySoManyValues(t *testing.T) {
-	limittest.Check(t, "1000000 values", 1_000_000, func(n int) error {
+	limittest.Check(t, "A schema, with its references written out: 1,000,000 values", "1000000 values", 1_000_000, func(n int) error {
 		return checkSchemaSize([]byte(`{"enum":[0` + strings.Repeat(",0", n-3) + `]}`))
 	})
 }

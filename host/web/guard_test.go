@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillhost/skillhost/host/setup/slacklogin"
 	"github.com/skillhost/skillhost/hostfns/presence"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
@@ -107,6 +108,7 @@ func TestEveryPageNeedsBothHalvesOfASession(t *testing.T) {
 }
 
 func TestLinkWorksOnceAndNotForLong(t *testing.T) {
+	limittest.Cap(t, "A link: one use")
 	s := emptySite(t, "")
 	c := s.stranger()
 	link := strings.TrimPrefix(s.link(), c.origin)

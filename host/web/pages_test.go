@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/policy/audit"
@@ -86,6 +87,7 @@ func TestInboxActions(t *testing.T) {
 }
 
 func TestInboxHasPages(t *testing.T) {
+	limittest.Cap(t, "A page: 25 inbox items")
 	s := newSite(t, "")
 	c := s.signIn()
 	for n := range 26 {
@@ -172,6 +174,7 @@ func TestSetupKnowsANamedMCPClient(t *testing.T) {
 }
 
 func TestAuditFiltersPagesAndChain(t *testing.T) {
+	limittest.Cap(t, "A page: 50 audit records")
 	s := emptySite(t, "")
 	log, err := audit.Open(s.Dirs().Audit())
 	check(t, err)

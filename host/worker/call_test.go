@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func TestRequestsReachTheHost(t *testing.T) {
@@ -31,6 +33,7 @@ func TestRequestsReachTheHost(t *testing.T) {
 }
 
 func TestRunawaysAreStoppedAndNamed(t *testing.T) {
+	limittest.Cap(t)
 	pool, m := newPool(t, Options{}), probe(t)
 	for _, test := range []struct {
 		input   string
@@ -112,15 +115,6 @@ func TestPrintsAreNotFrames(t *testing.T) {
 	}
 }
 
-func TestThePrintLimitIsPerCall(t *testing.T) {
-	pool, m := newPool(t, Options{}), probe(t)
-	most := "say " + strings.Repeat("x", maxPrinted)
-	wantOutput(t, pool, m, order(most), "said")
-	wantOutput(t, pool, m, order(most), "said")
-	_, err := pool.Call(t.Context(), m, order(most+"x"))
-	wantStopped(t, err, Printed)
-}
-
 func TestWaysOutFailAndAreReported(t *testing.T) {
 	t.Setenv("SKILLHOST_TEST_SECRET", "hidden")
 	file := filepath.Join(t.TempDir(), "private")
@@ -148,36 +142,6 @@ func TestWaysOutFailAndAreReported(t *testing.T) {
 	}
 }
 
-func TestPayloadsPassUpToTheLimitAndAreRefusedPastIt(t *testing.T) {
-	m := probe(t)
-	for name, sized := range map[string]func(size int) Call{
-		"input":  func(size int) Call { return order("count " + strings.Repeat("x", size-len("count "))) },
-		"output": func(size int) Call { return order("output " + strconv.Itoa(size)) },
-		"request": func(size int) Call {
-			c := order("big-request " + strconv.Itoa(size))
-			c.Request = func(context.Context, []byte) []byte { return nil }
-			return c
-		},
-		"reply": func(size int) Call {
-			c := order("request")
-			c.Request = func(context.Context, []byte) []byte { return make([]byte, size) }
-			return c
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			pool := newPool(t, Options{})
-			output := mustCall(t, pool, m, sized(MaxPayload))
-			if (name == "output" || name == "reply") && len(output) != MaxPayload {
-				t.Errorf("got %d bytes", len(output))
-			}
-			if _, err := pool.Call(t.Context(), m, sized(MaxPayload+1)); !errors.Is(err, ErrTooLarge) {
-				t.Errorf("one byte more gave %v", err)
-			}
-			wantOutput(t, pool, m, order("echo next"), "next")
-		})
-	}
-}
-
 // A collection that begins after the live heap has jumped is the one that stalls.
 func TestAGoGuestCollectsItsGarbage(t *testing.T) {
 	pool, m := newPool(t, Options{}), probe(t)
@@ -201,6 +165,7 @@ func TestARequestWithoutAHandlerFailsTheCall(t *testing.T) {
 }
 
 func TestLargePayloadsLeaveNothingBehind(t *testing.T) {
+	limittest.Cap(t)
 	pool, m := newPool(t, Options{}), probe(t)
 	for round := range 8 {
 		text := strings.Repeat("x", MaxPayload-(8-round)<<20)

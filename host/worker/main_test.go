@@ -137,8 +137,6 @@ func tiny(instructions string) Module {
 const (
 	returnZero = "\x41\x00"
 	callSelf   = "\x10\x00"
-	// growTable adds 2^28 null entries, two gibibytes, and returns the old size.
-	growTable = "\xd0\x70\x41\x80\x80\x80\x80\x01\xfc\x0f\x00"
 )
 
 var runTiny = Call{Export: "run", Plain: true, Timeout: 2 * time.Minute}

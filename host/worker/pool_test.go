@@ -172,8 +172,3 @@ func TestASleeperLeavesNoGoroutineBehind(t *testing.T) {
 	eventually(t, "its goroutines end", func() bool { return runtime.NumGoroutine() <= before })
 	wantOutput(t, pool, m, order("echo awake"), "awake")
 }
-
-func TestTheNativeStackIsBounded(t *testing.T) {
-	_, err := newPool(t, Options{}).Call(t.Context(), tiny(callSelf), runTiny)
-	wantStopped(t, err, Recursed)
-}

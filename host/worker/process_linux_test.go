@@ -5,8 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func procFile(pid int, name string) string {
@@ -93,17 +97,26 @@ func TestASpinningWorkerDiesWithItsHost(t *testing.T) {
 	})
 }
 
-func TestTablesAreBounded(t *testing.T) {
-	pool := newPool(t, Options{})
-	_, err := pool.Call(t.Context(), tiny(growTable), runTiny)
-	wantStopped(t, err, Allocated)
-	mustCall(t, pool, tiny(returnZero), runTiny)
-}
-
 func TestCompilingIsBoundedInMemory(t *testing.T) {
+	limittest.Cap(t)
 	// One function of 2^31 locals: six bytes that cost the compiler gibibytes.
 	m := moduleOf("bomb", []byte("\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00"+
 		"\x0a\x0a\x01\x08\x01\x80\x80\x80\x80\x08\x7f\x0b"))
-	_, err := newPool(t, Options{CompileMemoryBytes: 256 << 20}).Call(t.Context(), m, runTiny)
-	wantError(t, err, "needs over 256 MiB of memory")
+	_, err := newPool(t, Options{}).Call(t.Context(), m, runTiny)
+	wantError(t, err, "needs over 2048 MiB of memory")
+}
+
+// The kernel counts the Go runtime's own reservations too, which come in steps of 64 MiB.
+func TestTablesAreBounded(t *testing.T) {
+	limittest.Cap(t)
+	const entriesInMiB = 1 << 20 / 8
+	grow := func(mib int) error {
+		return runAssembled(t, "(table 0 funcref)", fmt.Sprintf("(drop (table.grow 0 (ref.null func) (i32.const %d)))", mib*entriesInMiB))
+	}
+	most := 512
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
+		most += 1024
+	}
+	must(t, grow(512-128))
+	wantStopped(t, grow(most+128), Allocated)
 }

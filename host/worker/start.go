@@ -152,6 +152,9 @@ func (p *Pool) compile(ctx context.Context, m Module, dir string) error {
 	if want, _ := hex.DecodeString(m.Digest); sha256.Sum256(module) != [sha256.Size]byte(want) {
 		return fmt.Errorf("the module of skill %s does not match its SHA-256", m.Name)
 	}
+	tooSlow := fmt.Errorf("cannot compile skill %s: it took over %s", m.Name, p.options.CompileTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, p.options.CompileTimeout, tooSlow)
+	defer cancel()
 	child, err := p.newChild()
 	if err != nil {
 		return err
@@ -160,9 +163,6 @@ func (p *Pool) compile(ctx context.Context, m Module, dir string) error {
 		child.kill()
 		<-child.exited
 	}()
-	tooSlow := fmt.Errorf("cannot compile skill %s: it took over %s", m.Name, p.options.CompileTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, p.options.CompileTimeout, tooSlow)
-	defer cancel()
 	defer context.AfterFunc(ctx, child.kill)()
 
 	var result wire.Result

@@ -157,12 +157,6 @@ func TestBadModulesAreRefusedAndNotCached(t *testing.T) {
 	}
 }
 
-func TestCompilingIsBoundedInTime(t *testing.T) {
-	pool := newPool(t, Options{CacheDir: t.TempDir(), CompileTimeout: time.Millisecond})
-	_, err := pool.Call(t.Context(), probe(t), order("count"))
-	wantError(t, err, "took over 1ms")
-}
-
 func TestAnUnusableCacheIsNamed(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))

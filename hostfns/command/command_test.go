@@ -16,6 +16,7 @@ import (
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/hostfns/command"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -58,6 +59,7 @@ func TestInputCannotNameAFile(t *testing.T) {
 }
 
 func TestRunsInTurnWaitForTheSameSkillOnly(t *testing.T) {
+	limittest.Cap(t, "A skill's runs of one command that take turns: 2 at once")
 	dir := t.TempDir()
 	service, _ := command.New(hostfns.Env{Name: "agent"}, script(`read name; touch "$1/$name"; [ "$name" = quick ] || sleep 600`, dir))
 	inTurn := func(ctx context.Context, skill, name string) error {
@@ -71,7 +73,7 @@ func TestRunsInTurnWaitForTheSameSkillOnly(t *testing.T) {
 	defer holders.Wait()
 	holding, release := context.WithCancel(t.Context())
 	defer release()
-	for i := range wire.Turns {
+	for i := range 2 {
 		name := strconv.Itoa(i)
 		holders.Go(func() { _ = inTurn(holding, "busy", name) })
 		testhost.Eventually(t, "a run starts", func() bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil })
@@ -133,7 +135,8 @@ func TestNoChildOutlivesARun(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	full := strings.Repeat("x", wire.MaxInput)
+	limittest.Cap(t, "A command's input, and its output: 4 MiB each")
+	full := strings.Repeat("x", 4<<20)
 	if got, err := run(t, script("cat"), full); got != full {
 		t.Errorf("at both limits: %d bytes, %v", len(got), err)
 	}

@@ -59,6 +59,7 @@ func TestOnlyATypedPathOpensAFolder(t *testing.T) {
 }
 
 func TestWhatIsServed(t *testing.T) {
+	limittest.Cap(t, "A document: 2 MiB")
 	dir := t.TempDir()
 	served := map[string]string{
 		"guide.md": "plain", "sub/NOTES.TXT": "plain", "README": "plain", "design-tokens.md": "plain",
@@ -115,7 +116,7 @@ func TestAFolderHoldsOnlySoManyDocuments(t *testing.T) {
 	if _, err := request(t, s, typed, wire.OpAdd, wire.Folder{ID: "many", Path: "."}); err != nil {
 		t.Fatal(err)
 	}
-	limittest.Check(t, "more than 20000", 20_000, func(n int) error {
+	limittest.Check(t, "Documents in a folder: 20,000", "more than 20000", 20_000, func(n int) error {
 		for ; written < n; written++ {
 			if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(written)+".md"), nil, 0o600); err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/skillhost/skillhost/hostfns/httpapi"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
 )
@@ -174,6 +175,7 @@ func TestSecretsGoOutAndDoNotComeBack(t *testing.T) {
 }
 
 func TestRedirectsAndReplyLimits(t *testing.T) {
+	limittest.Cap(t, "Redirects: 5")
 	s, h := setUp(t, "trusted = true", "")
 	elsewhere := newServer(t)
 	for _, to := range []string{elsewhere.URL + "/v1/x", "/admin", "/v1/%252e%252e/admin", "/v1/x?_method=DELETE"} {
@@ -181,8 +183,8 @@ func TestRedirectsAndReplyLimits(t *testing.T) {
 		s.expect(t, "GET /v1/redirect?to="+to)
 	}
 	elsewhere.expect(t)
-	h.Run("run", "caller", "read", fmt.Sprint("hops?n=", httpapi.MaxRedirects)).Expect(0, "200")
-	h.Run("run", "caller", "read", fmt.Sprint("hops?n=", httpapi.MaxRedirects+1)).Expect(3, "redirected more than")
+	h.Run("run", "caller", "read", "hops?n=5").Expect(0, "200")
+	h.Run("run", "caller", "read", "hops?n=6").Expect(3, "redirected more than")
 	h.Run("run", "caller", "read", fmt.Sprint("bytes?n=", httpapi.MaxReplyBytes)).Expect(0, strconv.Itoa(httpapi.MaxReplyBytes))
 	h.Run("run", "caller", "read", fmt.Sprint("bytes?n=", httpapi.MaxReplyBytes+1)).Expect(3, "over the limit")
 	h.Configure(config(t, s.URL, "trusted = true\ntimeout = '1s'", ""))

@@ -111,23 +111,14 @@ func TestURLsStayUnderTheBase(t *testing.T) {
 	}
 }
 
-func TestRequestLimitsAndHeaders(t *testing.T) {
+func TestMethodsAndHeaders(t *testing.T) {
 	s := newService(t, api("https://api.example")+"bearer_token = 'env:KEY'")
 	header := func(name, value string) wire.Request { return wire.Request{Headers: map[string]string{name: value}} }
-	sized := func(over int) []wire.Request {
-		return []wire.Request{
-			{URL: strings.Repeat("a", MaxURLBytes+over)}, {Method: "post", Body: make([]byte, MaxRequestBytes+over)},
-			header("A", strings.Repeat("a", MaxHeaderBytes-len("A: \r\n")+over)),
-		}
-	}
-	for i, r := range sized(0) {
-		if _, err := s.check(r); err != nil {
-			t.Errorf("request %d, at its limit: %v", i, err)
-		}
-	}
-	for i, r := range append(sized(1), wire.Request{Method: "CONNECT"}, wire.Request{Method: "TRACE"}, wire.Request{Body: []byte("x")},
+	for i, r := range []wire.Request{
+		{Method: "CONNECT"}, {Method: "TRACE"}, {Body: []byte("x")},
 		header("host", "other.example"), header("X_HTTP_Method_Override", "DELETE"), header("X-Forwarded-Host", "x"),
-		header("Range", "bytes=0-3"), header("A", "b\r\nHost: x")) {
+		header("Range", "bytes=0-3"), header("A", "b\r\nHost: x"),
+	} {
 		if _, err := s.check(r); err == nil {
 			t.Errorf("request %d passed", i)
 		}

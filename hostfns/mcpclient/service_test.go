@@ -197,7 +197,8 @@ func TestCheck(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	limittest.Check(t, "1000 tools", 1000, func(n int) error {
+	limittest.Cap(t)
+	limittest.Check(t, "Tools of one server: 1,000", "1000 tools", 1000, func(n int) error {
 		f := start(t)
 		f.settings.Command = append(f.settings.Command, strconv.Itoa(n))
 		action, _ := f.Prepare(t.Context(), f.call, wire.OpTools, nil)
@@ -205,7 +206,7 @@ func TestLimits(t *testing.T) {
 		return err
 	})
 	f := start(t)
-	limittest.Check(t, "4 MiB", 4<<20, func(n int) error {
+	limittest.Check(t, "An MCP message: 4 MiB", "4 MiB", 4<<20, func(n int) error {
 		_, err := f.ask("pid", strings.Repeat("x", n-len(`{"query":""}`)))
 		return err
 	})
@@ -213,4 +214,15 @@ func TestLimits(t *testing.T) {
 	if got, err := f.ask("echo", strings.Repeat("x", 4<<20-envelope)); len(got) != 4<<20-envelope {
 		t.Errorf("an answer just below the limit: %d bytes, %v", len(got), err)
 	}
+}
+
+func TestAServerHasOnlySoLong(t *testing.T) {
+	limittest.Waits(t, "A tool server's answer: 30 seconds", "no answer in 30s", 30*time.Second, func(t *testing.T, span time.Duration) error {
+		f := start(t)
+		action, err := f.Prepare(t.Context(), f.call, wire.OpCall, []byte(`{"tool":"pid","arguments":{"query":""}}`))
+		if err == nil {
+			_, err = action.Run(limittest.Stall(t.Context(), span))
+		}
+		return err
+	})
 }

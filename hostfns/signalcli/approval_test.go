@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -72,12 +73,13 @@ func TestNotesAreRationedAndSkipWhatIsNotTheirs(t *testing.T) {
 }
 
 func TestANoteWithAnUnclearOutcomeIsTriedAFewTimes(t *testing.T) {
+	limittest.Cap(t, "Approval notes on your phone: 3 tries")
 	f, outbox := withOutbox(t)
 	outbox.park("waiting")
 	f.waits.noteWindow = 0
-	f.daemon.FailNext("send", slices.Repeat([]standin.Fault{standin.Reset}, maxNoteAttempts)...)
-	for attempt := range maxNoteAttempts + 1 {
-		f.wantNotesAfterAnnouncing(min(attempt+1, maxNoteAttempts))
+	f.daemon.FailNext("send", slices.Repeat([]standin.Fault{standin.Reset}, 3)...)
+	for attempt := range 3 + 1 {
+		f.wantNotesAfterAnnouncing(min(attempt+1, 3))
 	}
 }
 

@@ -116,13 +116,6 @@ func TestFrames(t *testing.T) {
 	if want := []frame{{"1-1", "receive", []byte("{}")}, {"", "", []byte("[\n]")}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
-	for size, want := range map[int]int{maxFrame - 16: 1, maxFrame + 1: 0} {
-		count := 0
-		_ = readFrames(strings.NewReader("data:"+strings.Repeat("x", size)+"\n\n"), func(frame) { count++ })
-		if count != want {
-			t.Errorf("%d bytes gave %d events", size, count)
-		}
-	}
 }
 
 // FuzzEventStream checks that how a stream is cut into reads changes nothing, and that each event is one line of JSON.

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -29,18 +32,18 @@ func TestTheLimitsOfARequest(t *testing.T) {
 		_, err := s.Prepare(t.Context(), &hostfns.Call{}, slack.OpPost, body)
 		return err
 	}
-	limittest.Check(t, "the limit is 50", 50, func(n int) error {
+	limittest.Check(t, "Blocks in a message; people mentioned: 50 each", "the limit is 50", 50, func(n int) error {
 		var text strings.Builder
 		for person := range n {
 			fmt.Fprintf(&text, "<@U%d> ", person)
 		}
 		return post(text.String())
 	})
-	limittest.Check(t, "limit is 50", 50, func(n int) error { return post("x", slices.Repeat([]slack.Block{{Type: "divider"}}, n)...) })
-	limittest.Check(t, "150 characters", 150, func(n int) error { return post("x", slack.Block{Type: "header", Text: strings.Repeat("é", n)}) })
-	limittest.Check(t, "20 fields", 20, func(n int) error { return layout.CardFits(slack.Card{Fields: make([]slack.Field, n)}) })
-	limittest.Check(t, "300 characters", 300, func(n int) error { return layout.CardFits(slack.Card{Title: strings.Repeat("é", n)}) })
-	limittest.Check(t, "100", 100, func(n int) error {
+	limittest.Check(t, "Blocks in a message; people mentioned: 50 each", "limit is 50", 50, func(n int) error { return post("x", slices.Repeat([]slack.Block{{Type: "divider"}}, n)...) })
+	limittest.Check(t, "A header; a card's title; its key: 150 characters", "150 characters", 150, func(n int) error { return post("x", slack.Block{Type: "header", Text: strings.Repeat("é", n)}) })
+	limittest.Check(t, "Notes on a card: 20 fields", "20 fields", 20, func(n int) error { return layout.CardFits(slack.Card{Fields: make([]slack.Field, n)}) })
+	limittest.Check(t, "A header; a card's title; its key: 300 characters", "300 characters", 300, func(n int) error { return layout.CardFits(slack.Card{Title: strings.Repeat("é", n)}) })
+	limittest.Check(t, "Search results: 100", "100", 100, func(n int) error {
 		_, err := run[json.RawMessage](s, &hostfns.Call{}, slack.OpSearch, slack.Search{Query: "x", Limit: n})
 		return err
 	})
@@ -72,13 +75,103 @@ func TestTheLimitsOfAnAnswer(t *testing.T) {
 			return s.eachPage(t.Context(), webapi.Bot, "conversations.list", url.Values{name: {strconv.Itoa(n)}}, func(wirePage) bool { return true })
 		}
 	}
-	limittest.Check(t, "500 pages", 500, list("pages"))
-	limittest.Check(t, "32 MiB", 32<<20, list("size"))
-	limittest.Check(t, "too big", 8<<20, func(n int) error {
+	limittest.Check(t, "Pages of one listing: 500", "500 pages", 500, list("pages"))
+	limittest.Check(t, "An answer from the Web API; a frame on the socket: 32 MiB", "32 MiB", 32<<20, list("size"))
+	limittest.Check(t, "An answer from the Web API; a frame on the socket: 8 MiB", "too big", 8<<20, func(n int) error {
 		conn, err := socket.Dial(t.Context(), fmt.Sprint(server.URL, "/socket?size=", n))
 		must(t, err)
 		defer conn.Close()
 		_, err = conn.Next(t.Context())
 		return err
+	})
+}
+
+func TestTheLimitsOfAText(t *testing.T) {
+	for _, fits := range []func(text string) error{
+		func(text string) error { return checkPost(slack.Post{Text: text}) },
+		func(text string) error { return layout.CardFits(slack.Card{Text: text}) },
+		func(text string) error { return layout.CardFits(slack.Card{Sources: text}) },
+	} {
+		limittest.Check(t, "A message, a reply, a card's sources, a card's notes: 12,000 characters", "limit is 12000", 12_000, func(n int) error {
+			return fits(strings.Repeat("é", n))
+		})
+		limittest.Check(t, "A message, a reply, a card's sources, a card's notes: 39,000 after escaping", "limit is 39000", 39_000, func(n int) error {
+			return fits(strings.Repeat("&", 7000) + strings.Repeat("x", n-7000*len("&amp;")))
+		})
+	}
+	limittest.Check(t, "A message, a reply, a card's sources, a card's notes: 12,000 characters", "limit is 12000", 12_000, func(n int) error {
+		return layout.CardFits(slack.Card{Fields: []slack.Field{{Label: "a", Value: strings.Repeat("é", n-len("a: "))}}})
+	})
+	limittest.Check(t, "A header; a card's title; its key: 300 bytes", "300", 300, func(n int) error {
+		return layout.CardFits(slack.Card{Key: strings.Repeat("k", n)})
+	})
+}
+
+func TestAReadKeepsTheNewest(t *testing.T) {
+	server, seeded := startSlack(t, standin.Options{}), 0
+	limittest.Keeps(t, "Messages from one read: The newest 1,000", 1000, func(n int) int {
+		for ; seeded < n; seeded++ {
+			server.Seed(alexSays(standin.General, fmt.Sprint(seeded+1)))
+		}
+		page, err := run[slack.Page](serviceOn(t, server), &hostfns.Call{}, slack.OpHistory, slack.Range{Channel: standin.General, Limit: 1000})
+		must(t, err)
+		if newest := page.Messages[len(page.Messages)-1].Text; newest != fmt.Sprint(n) || page.Truncated != (n > 1000) {
+			t.Errorf("of %d, the newest is %s, and truncated is %v", n, newest, page.Truncated)
+		}
+		return len(page.Messages)
+	})
+}
+
+func TestAClosedCardIsForgotten(t *testing.T) {
+	limittest.Lasts(t, "Records of closed cards: 90 days", 90*24*time.Hour, func(t *testing.T, span time.Duration) bool {
+		cards := &cardStore{dir: t.TempDir()}
+		defer cards.close()
+		must(t, cards.add(t.Context(), &card{Card: layout.Card{Phase: layout.Dismissed}}))
+		time.Sleep(span)
+		must(t, cards.prune(t.Context()))
+		kept, err := cards.all(t.Context(), "true")
+		must(t, err)
+		return len(kept) > 0
+	})
+}
+
+func TestCatchingUpIsBounded(t *testing.T) {
+	var reads atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var channels []string
+		if r.FormValue("types") == "im" {
+			for i := range 32 {
+				channels = append(channels, fmt.Sprintf(`{"id":"D%d"}`, i))
+			}
+		} else if strings.HasSuffix(r.URL.Path, slack.OpHistory) {
+			reads.Add(1)
+		}
+		fmt.Fprintf(w, `{"ok":true,"channels":[%s]}`, strings.Join(channels, ","))
+	}))
+	server.Config.SetKeepAlivesEnabled(false) // an open socket would hold the fake clock still
+	server.Start()
+	defer server.Close()
+	resume := func(t *testing.T, since time.Time) *spool {
+		sink := new(spool)
+		l := &listener{Service: newService(t, server.URL, "", standin.BotToken, ""), sink: sink, w: &workspace{ownerDM: "D0"}}
+		must(t, l.resume(t.Context(), since))
+		return sink
+	}
+	limittest.Lasts(t, "Catch-up: 14 days", 14*24*time.Hour, func(t *testing.T, span time.Duration) bool {
+		since := time.Now().Add(-span)
+		return heard(resume(t, since), slack.ResumedEvent)[0].Since == slack.TS(since)
+	})
+
+	limittest.Cap(t, "Catch-up: 30 reads at once, then one every 2 seconds")
+	reads.Store(0)
+	synctest.Test(t, func(t *testing.T) {
+		for at, want := range map[time.Duration]int32{time.Millisecond: 30, 1990 * time.Millisecond: 30, 2010 * time.Millisecond: 31, 3990 * time.Millisecond: 31} {
+			time.AfterFunc(at, func() {
+				if got := reads.Load(); got != want {
+					t.Errorf("%d reads after %v, want %d", got, at, want)
+				}
+			})
+		}
+		resume(t, time.Now())
 	})
 }

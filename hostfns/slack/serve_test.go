@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/sdk/slack"
 )
@@ -123,8 +124,9 @@ func TestCatchUpAfterSleep(t *testing.T) {
 }
 
 func TestOldBacklogIsPassive(t *testing.T) {
+	limittest.Cap(t, "Age of a Slack message that starts automation: 24 hours")
 	w := &workspace{Identity: slack.Identity{Owner: standin.Owner, Bot: standin.Bot}, now: time.Now}
-	for age, want := range map[time.Duration]bool{23 * time.Hour: false, 25 * time.Hour: true} {
+	for age, want := range map[time.Duration]bool{24*time.Hour - time.Minute: false, 24*time.Hour + time.Minute: true} {
 		if m, _ := w.news(standin.General, wireMessage{User: standin.Alex, TS: slack.TS(time.Now().Add(-age))}); m.Passive != want {
 			t.Errorf("after %s, passive is %v", age, m.Passive)
 		}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/internal/limittest"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -69,14 +72,15 @@ func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
 }
 
 func TestATimerIsBounded(t *testing.T) {
+	limittest.Cap(t, "Timers of one skill: 10,000, of 256 KiB each")
 	s := filled(t, 0)
-	timer := spool.Entry{Skill: "s", Type: "timer.a", Event: abi.Event{Data: make([]byte, spool.MaxTimerBytes)}}
+	timer := spool.Entry{Skill: "s", Type: "timer.a", Event: abi.Event{Data: make([]byte, 256<<10)}}
 	check(t, s.SetTimers(t.Context(), spool.Timer{Key: "", Entry: timer}))
 	if err := s.SetTimers(t.Context(), spool.Timer{Key: "k", Entry: timer}); !abi.Is(err, abi.Refused) {
 		t.Errorf("too large: %v", err)
 	}
 	_, err := s.DB().Exec(`INSERT INTO events (skill, type, service, at, due, once, timer, chat, ceiling, depth, data)
-		WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?) SELECT 's', 'timer.a', '', 0, 0, '', '', 'null', '', 0, '' FROM n`, spool.MaxTimers)
+		WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < ?) SELECT 's', 'timer.a', '', 0, 0, '', '', 'null', '', 0, '' FROM n`, 10_000)
 	check(t, err)
 	timer.Data = nil
 	if err := s.SetTimers(t.Context(), spool.Timer{Entry: timer}, spool.Timer{Entry: timer}); !abi.Is(err, abi.Refused) {
@@ -90,6 +94,7 @@ func TestATimerIsBounded(t *testing.T) {
 }
 
 func TestABatchClosesAtItsSize(t *testing.T) {
+	limittest.Cap(t, "One batch of events: closed at 4 MiB")
 	for size, want := range map[int]int{4<<20 - 1: 2, 4 << 20: 1} {
 		s := filled(t, 0)
 		entry := spool.Entry{Skill: "s", Type: "e", Event: abi.Event{Data: bytes.Repeat([]byte("1"), size)}}
@@ -98,4 +103,26 @@ func TestABatchClosesAtItsSize(t *testing.T) {
 			t.Errorf("a batch holds %d events of %d bytes, want %d (%v)", len(batch), size, want, err)
 		}
 	}
+}
+
+func TestABatchAndItsTriesAreBounded(t *testing.T) {
+	limittest.Keeps(t, "One batch of events: 1,000 events", 1000, func(n int) int {
+		batch, _, err := filled(t, n).Take(t.Context(), "s", "e", policy.MaxBatch, nil)
+		check(t, err)
+		return len(batch)
+	})
+	limittest.Holds(t, "Tries of a failing event: 8", 8, func(try int) (offered bool) {
+		synctest.Test(t, func(t *testing.T) {
+			s := filled(t, 1)
+			for range try {
+				time.Sleep(24 * time.Hour)
+				batch, _, err := s.Take(t.Context(), "s", "e", 1, nil)
+				if offered = len(batch) > 0; offered {
+					_, err = s.Failed(t.Context(), batch, "broken", false)
+				}
+				check(t, err)
+			}
+		})
+		return offered
+	})
 }

@@ -175,6 +175,7 @@ func TestMigrations(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	limittest.Cap(t, "Time: The call's own timeout", "The database: `store_mib`")
 	f := start(t)
 	const endless = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) `
 	f.wantCount(0)
@@ -187,10 +188,13 @@ func TestLimits(t *testing.T) {
 	f.check(err)
 	_, err = store.RawRows[string](f.db(), endless+`SELECT hex(zeroblob(500000)) AS a FROM n LIMIT 34`)
 	wantError(t, err, "larger than 32 MiB")
-	_, err = f.db().Exec(endless + `SELECT randomblob(10) || zeroblob(4000000) FROM n ORDER BY 1`)
+	const holdMiB = endless + `, held AS MATERIALIZED (SELECT zeroblob(1 << 20) || i AS b FROM n LIMIT ?) SELECT max(length(b)) FROM held`
+	_, err = start(t).db().Exec(holdMiB, 192) // SQLite keeps the rest for itself
+	f.check(err)
+	_, err = start(t).db().Exec(holdMiB, 257)
 	wantError(t, err, "256 MiB of memory")
 
-	limittest.Check(t, "32 MiB", 32<<20, func(n int) error {
+	limittest.Check(t, "One answer, or one value: 32 MiB", "32 MiB", 32<<20, func(n int) error {
 		_, err := store.Value[int](f.db(), `SELECT length(zeroblob(?))`, n)
 		return err
 	})
@@ -262,6 +266,7 @@ func TestDeletedTextLeavesTheDisk(t *testing.T) {
 }
 
 func TestExport(t *testing.T) {
+	limittest.Cap(t, "An export: None on the command line")
 	f := start(t)
 	call := f.call()
 	db := f.client(t.Context(), call)

@@ -2,7 +2,10 @@ package webhook
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/internal/home"
@@ -20,5 +23,22 @@ func TestOnlySoManyNoticesWait(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	limittest.Check(t, "already wait", 10_000, func(n int) error { return s.enqueue(t.Context(), fmt.Sprint(n), []byte("{}")) })
+	limittest.Check(t, "Notices waiting for one webhook: 10,000", "already wait", 10_000, func(n int) error { return s.enqueue(t.Context(), fmt.Sprint(n), []byte("{}")) })
+}
+
+func TestAFieldIsBounded(t *testing.T) {
+	s, _ := New(hostfns.Env{Name: "hook"}, &kinds.Webhook{})
+	limittest.Check(t, "A notice's field: 500 characters", "at most 500 characters", 500, func(n int) error {
+		_, err := s.encode([]byte(`{"hint":"` + strings.Repeat("é", n) + `"}`))
+		return err
+	})
+}
+
+func TestAReceiverHasOnlySoLong(t *testing.T) {
+	defer func(usual http.RoundTripper) { poster().Transport = usual }(poster().Transport)
+	s, _ := New(hostfns.Env{Name: "hook", Home: home.Under(t.TempDir())}, &kinds.Webhook{URL: "http://127.0.0.1:0"})
+	limittest.Waits(t, "A receiver's time to answer: 10 seconds", "cannot be reached", 10*time.Second, func(t *testing.T, span time.Duration) error {
+		poster().Transport = limittest.Slow(t, span, "")
+		return s.post(t.Context(), "id", []byte("{}"))
+	})
 }

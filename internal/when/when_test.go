@@ -68,7 +68,7 @@ func FuzzTime(f *testing.F) {
 }
 
 func TestASpanIsBounded(t *testing.T) {
-	limittest.Check(t, "36501d", 36500, func(days int) error {
+	limittest.Check(t, "A span of time, such as `90d`: 100 years", "36501d", 36500, func(days int) error {
 		_, err := when.Span(fmt.Sprint(days, "d"))
 		return err
 	})

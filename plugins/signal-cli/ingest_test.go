@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/sdk/skilltest"
 )
@@ -203,6 +204,7 @@ func TestANumberThatPassesOnStartsANewChat(t *testing.T) {
 }
 
 func TestSearchTakesTheQueryAsText(t *testing.T) {
+	limittest.Cap(t, "Words in a search: 100")
 	n := newNative(t)
 	n.receive(data(alice, at(1), says(`Café "NEAR" here :)`)), data(bob, at(2), says("cafe OR 北京见")), data(bob, at(3), says("100% of 2")))
 	for query, want := range map[string]string{
@@ -213,8 +215,8 @@ func TestSearchTakesTheQueryAsText(t *testing.T) {
 	}
 	equal(t, "by sender", bodies(call[Messages](n, "search_messages", `{"query":"cafe","sender":%q}`, bob.UUID)), "cafe OR 北京见")
 	equal(t, "second page", bodies(call[Messages](n, "search_messages", `{"query":"cafe","limit":1,"offset":1}`)), `Café "NEAR" here :)`)
-	equal(t, "the most words", n.search(strings.Repeat("of ", maxSearchWords)), "100% of 2")
-	for _, query := range []string{" ", strings.Repeat("of ", maxSearchWords+1)} {
+	equal(t, "the most words", n.search(strings.Repeat("of ", 100)), "100% of 2")
+	for _, query := range []string{" ", strings.Repeat("of ", 101)} {
 		_, err := skilltest.Run[json.RawMessage](n.Host, "search_messages", `{"query":`+quote(query)+`}`)
 		contains(t, fmt.Sprint(err), "the query has")
 	}

@@ -27,6 +27,7 @@ func at(second int) int64 { return t0 + int64(second)*1000 }
 type native struct {
 	*skilltest.Host
 	t      testing.TB
+	root   string
 	events []json.RawMessage
 	// offline makes the daemon fail to list the groups.
 	offline bool
@@ -34,7 +35,8 @@ type native struct {
 }
 
 func newNative(t testing.TB) *native {
-	n := &native{Host: storetest.New(t, skill), t: t}
+	root := t.TempDir()
+	n := &native{Host: storetest.At(t, skill, root), t: t, root: root}
 	answer := func(service, op, reply string) {
 		n.HandleRaw(service, op, func([]byte) ([]byte, error) { return []byte(reply), nil })
 	}

@@ -13,7 +13,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"unicode/utf8"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
@@ -215,4 +217,12 @@ func TestAttachIsRetried(t *testing.T) {
 	}))
 	defer flaky.Close()
 	at(t, flaky.URL, "").run("chats").Expect(0, "Alice Archer")
+}
+
+func TestAPreviewIsShortened(t *testing.T) {
+	limittest.Holds(t, "Chats named in one error; a preview in a table: 60 characters", 60, func(n int) bool {
+		preview := shortened(strings.Repeat("é", n))
+		equal(t, "length", utf8.RuneCountInString(preview), 60)
+		return !strings.HasSuffix(preview, "…")
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
@@ -84,6 +85,7 @@ func TestListedControlsWork(t *testing.T) {
 }
 
 func TestScriptsCannotAct(t *testing.T) {
+	limittest.Cap(t, "Script: a value of 8 MiB")
 	r := withRogue(t, "", "", desktop.OpenChat(desktop.Bob))
 	click := fmt.Sprintf("document.querySelector(%q).click()", settingsTab)
 	for _, script := range []string{
@@ -114,6 +116,7 @@ func TestScriptsCannotAct(t *testing.T) {
 }
 
 func TestFieldsAreBounded(t *testing.T) {
+	limittest.Cap(t)
 	r := withRogue(t, "", "", desktop.OpenChat(desktop.Hal))
 	nested := func(depth, width int) cdp.Fields {
 		var fields cdp.Fields

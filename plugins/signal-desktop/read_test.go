@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
@@ -43,6 +44,7 @@ func TestReadEveryKind(t *testing.T) {
 }
 
 func TestReadLoadsHistory(t *testing.T) {
+	limittest.Cap(t, "Messages in one `read`: 10,000")
 	r := setUp(t, "")
 	sample := desktop.Sample()
 	r.show(sample, desktop.OpenChat(desktop.Fay))

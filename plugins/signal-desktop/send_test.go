@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 )
 
@@ -47,6 +48,7 @@ func TestParkedSendGoesOutOnApproval(t *testing.T) {
 }
 
 func TestTextArrivesAsTyped(t *testing.T) {
+	limittest.Cap(t, "Text of a Desktop message: 65,535 bytes and 1,000 lines")
 	r := setUp(t, "", desktop.OpenChat(desktop.BookClub), desktop.LargeComposer(true))
 	longest := strings.Repeat("long text ", 6553) + "ends."
 	mostLines := strings.Repeat("line\n", 999) + "end"

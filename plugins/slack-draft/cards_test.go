@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
-	program "github.com/skillhost/skillhost/sdk/command"
 )
 
 func hasButton(card standin.Message, label string) bool {
@@ -152,6 +152,7 @@ func TestTheOwnerNeverWaitsBehindTheAgent(t *testing.T) {
 
 func TestMentionsGatherContextWhileTheAgentIsBusy(t *testing.T) {
 	t.Parallel()
+	limittest.Cap(t, "Agent runs at once: 2 for mentions, and 1 for your requests")
 	o := staffed(t, roomy)
 	o.instruct("hold", "")
 	var mentions []standin.Message
@@ -159,13 +160,16 @@ func TestMentionsGatherContextWhileTheAgentIsBusy(t *testing.T) {
 		mentions = append(mentions, o.say("<@UBOT> how is the rollout?"))
 	}
 	o.await("every lane has searched", func() bool { return len(o.slack.Calls("search.messages")) == mentionLanes })
-	o.await("the agent is busy", func() bool { return len(o.inputs()) >= program.Turns })
+	o.await("the agent is busy", func() bool { return len(o.inputs()) >= 2 })
 
-	o.slack.Post(standin.Message{Channel: standin.OwnerDM, User: standin.Owner, Text: "draft a reply about my own urgent matter"})
+	for range 2 {
+		o.slack.Post(standin.Message{Channel: standin.OwnerDM, User: standin.Owner, Text: "draft a reply about my own urgent matter"})
+	}
 	asked := func(input string) bool { return strings.Contains(input, "my own urgent matter") }
 	o.await("the owner's request passes them", func() bool { return slices.ContainsFunc(o.inputs(), asked) })
-	if running := len(slices.DeleteFunc(o.inputs(), asked)); running != program.Turns {
-		t.Errorf("the agent works on %d mentions at once", running)
+	o.settle()
+	if running := len(slices.DeleteFunc(o.inputs(), asked)); running != 2 || len(o.inputs()) != 3 {
+		t.Errorf("the agent works on %d mentions at once, and on %d things in all", running, len(o.inputs()))
 	}
 	o.release()
 	for _, m := range mentions {
@@ -207,23 +211,27 @@ func TestAnUnclearPostIsNeverRepeated(t *testing.T) {
 
 func TestUnansweredCardsNeverBlockNewOnes(t *testing.T) {
 	t.Parallel()
+	limittest.Cap(t, "Open cards: 100")
 	o := staffed(t, roomy+"max_drafts_per_hour = 200\n")
 	oldest := o.say("<@UBOT> first?")
 	o.card(oldest, "Draft number")
-	const total = maxCards + 15
+	const total = 100 + 15
 	for i := range total - 1 {
 		o.say(fmt.Sprintf("<@UBOT> question %d?", i))
 	}
 	o.await("all are drafted", func() bool { return len(o.inbox("--limit=200")) == total && len(o.inbox("--state=drafting")) == 0 })
-	if failed, open := o.inbox("--state=failed"), o.Pending(); len(failed) > 0 || len(open) < fewerCards {
+	if failed, open := o.inbox("--state=failed"), o.Pending(); len(failed) > 0 || len(open) < 90 {
 		t.Errorf("%d cards are open, and these failed: %+v", len(open), failed)
 	}
 	if retired := o.item(oldest, stateNew); retired.Draft == "" || retired.Intent != "" {
 		t.Errorf("the oldest item is %+v", retired)
 	}
 	o.run("inbox").Expect(0, "50 of 115")
-	for len(o.Pending()) < maxCards {
+	for len(o.Pending()) < 100 {
 		o.item(o.say("<@UBOT> and this?"), stateDrafted)
 	}
 	o.run("inbox", "draft", standin.Permalink(oldest)).Expect(0, "host approve")
+	if open := len(o.Pending()); open > 100 || open < 90 {
+		t.Errorf("one card more leaves %d open", open)
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func must[T any](value T, err error) T {
@@ -210,6 +212,7 @@ func TestPruneKeepsTheChainWhole(t *testing.T) {
 }
 
 func TestRecordsHoldNoFullRecipientNoticeOrEndlessField(t *testing.T) {
+	limittest.Cap(t, "A field of a record: 512 bytes")
 	l, _ := openAtNoon(t)
 	other, _ := openAtNoon(t)
 	const id = "+12025550101"
@@ -217,7 +220,7 @@ func TestRecordsHoldNoFullRecipientNoticeOrEndlessField(t *testing.T) {
 	if !strings.HasSuffix(shown, "…0101") || shown == other.Recipient(id) || shown != must(Open(l.dir)).Recipient(id) {
 		t.Errorf("recipient %q is not keyed by the log", shown)
 	}
-	fits := strings.Repeat("a", maxFieldBytes)
+	fits := strings.Repeat("a", 512)
 	check(l.Append(Record{Recipients: []string{shown}, Command: fits, Operation: fits + "b", Notice: NoticePruned}))
 	r := must(l.Query(Filter{}, 0, 1)).Records[0]
 	if r.Command != fits || r.Operation != fits+"…(1 more bytes)" || r.Notice != "" {
@@ -253,16 +256,17 @@ func TestAClockThatIsSetBreaksNothing(t *testing.T) {
 }
 
 func TestFindingsPastTheLimitAreCounted(t *testing.T) {
+	limittest.Cap(t, "Findings of `host audit verify`: 1,000 problems")
 	for _, past := range []int{0, 1} {
 		l, _ := openAtNoon(t)
-		appendMany(l, 2*(maxFindings+past)+1)
+		appendMany(l, 2*(1000+past)+1)
 		rewrite(l, func(lines []string) (kept []string) {
 			for pair := range slices.Chunk(lines, 2) {
 				kept = append(kept, pair[0])
 			}
 			return kept
 		})
-		if found := must(l.Verify()); len(found.Problems) != maxFindings || found.Omitted != past {
+		if found := must(l.Verify()); len(found.Problems) != 1000 || found.Omitted != past {
 			t.Errorf("%d past the limit: %d are listed and %d omitted", past, len(found.Problems), found.Omitted)
 		}
 	}

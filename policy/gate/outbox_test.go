@@ -31,8 +31,9 @@ func intent(state abi.State, text string) *gate.Intent {
 }
 
 func TestASkillCanParkOnlySoMany(t *testing.T) {
+	limittest.Cap(t, "Parked intents of one skill: 100")
 	outbox := open(t, t.TempDir())
-	for i := range gate.MaxParked {
+	for i := range 100 {
 		if _, added, err := outbox.Add(t.Context(), intent(abi.StateParked, fmt.Sprint(i)), nil); !added {
 			t.Fatal(i, err)
 		}
@@ -68,6 +69,7 @@ func TestASendThatNeverLeftCostsNoAllowance(t *testing.T) {
 }
 
 func TestFilesAreBoundedAndStayInTheOutbox(t *testing.T) {
+	limittest.Cap(t, "One intent: 32 files")
 	dir := t.TempDir()
 	outbox := open(t, dir)
 	add := func(count int, size int64) (*gate.Intent, error) {
@@ -80,7 +82,7 @@ func TestFilesAreBoundedAndStayInTheOutbox(t *testing.T) {
 		stored, _, err := outbox.Add(t.Context(), i, nil)
 		return stored, err
 	}
-	for count, size := range map[int]int64{gate.MaxFiles + 1: 4, 1: gate.MaxFilesBytes + 1} {
+	for count, size := range map[int]int64{33: 4, 1: gate.MaxFilesBytes + 1} {
 		if _, err := add(count, size); !abi.Is(err, abi.Refused) {
 			t.Errorf("%d files of %d bytes: %v", count, size, err)
 		}
@@ -88,7 +90,7 @@ func TestFilesAreBoundedAndStayInTheOutbox(t *testing.T) {
 	if left, _ := os.ReadDir(filepath.Join(dir, "files")); len(left) > 0 {
 		t.Errorf("refused files were kept: %v", left)
 	}
-	stored, err := add(gate.MaxFiles, 4)
+	stored, err := add(32, 4)
 	if err != nil || !strings.HasPrefix(stored.Files[0].Path, filepath.Join(dir, "files", stored.ID)) {
 		t.Errorf("%+v, %v", stored, err)
 	}
@@ -146,7 +148,7 @@ func TestASkillCanScheduleOnlySoMany(t *testing.T) {
 		SELECT i, 's', 'scheduled', 0, 0, '', '', '', '{}' FROM n`); err != nil {
 		t.Fatal(err)
 	}
-	limittest.Check(t, "10000 sends scheduled", 10_000, func(int) error {
+	limittest.Check(t, "Scheduled intents of one skill: 10,000", "10000 sends scheduled", 10_000, func(int) error {
 		_, _, err := outbox.Add(t.Context(), intent(abi.StateScheduled, "later"), nil)
 		return err
 	})

@@ -1,8 +1,11 @@
 package shell
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func TestLayout(t *testing.T) {
@@ -33,4 +36,14 @@ func TestAStreamIsEscapedOnlyForATerminal(t *testing.T) {
 			t.Errorf("terminal %v: %q", terminal, out.String())
 		}
 	}
+}
+
+func TestATableHasOnlySoManyColumns(t *testing.T) {
+	limittest.Holds(t, "A result shown as a table: 40 columns", 40, func(n int) bool {
+		var members []string
+		for i := range n {
+			members = append(members, fmt.Sprintf(`"key%d":0`, i))
+		}
+		return strings.HasPrefix(Layout([]byte("[{"+strings.Join(members, ",")+"}]")), "KEY0")
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
@@ -33,8 +34,8 @@ func TestTheLimitsOfADownload(t *testing.T) {
 			return err
 		}
 	}
-	limittest.Check(t, "more than 10 times", 10, with("hops"))
-	limittest.Check(t, "over the limit", 64<<20, with("size"))
+	limittest.Check(t, "A download: 10 redirects", "more than 10 times", 10, with("hops"))
+	limittest.Check(t, "A module, a download or a layer: 64 MiB", "over the limit", 64<<20, with("size"))
 }
 
 func TestTheLimitsOfAnImage(t *testing.T) {
@@ -43,13 +44,13 @@ func TestTheLimitsOfAnImage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	limittest.Check(t, "32 layers", 32, func(n int) error {
+	limittest.Check(t, "Layers in an image; one layer unpacked: 32", "32 layers", 32, func(n int) error {
 		_, err := moduleIn(t.Context(), blobs, slices.Repeat([]oci.Descriptor{layer}, n))
 		return err
 	})
 	// The archive has no end mark, so one more byte puts the module's header right at the limit.
 	const block = 512
-	limittest.Check(t, "256 MiB", 256<<20, func(n int) error {
+	limittest.Check(t, "Layers in an image; one layer unpacked: 256 MiB", "256 MiB", 256<<20, func(n int) error {
 		var first, last bytes.Buffer
 		padding := (n+block-1)/block*block - 2*block
 		err := errors.Join(
@@ -61,6 +62,15 @@ func TestTheLimitsOfAnImage(t *testing.T) {
 		if err == nil {
 			_, err = unpack(oci.MediaTypeImageLayer, archive)
 		}
+		return err
+	})
+}
+
+func TestADownloadIsBoundedInTime(t *testing.T) {
+	defer func(usual http.RoundTripper) { http.DefaultTransport = usual }(http.DefaultTransport)
+	limittest.Waits(t, "A download: 10 minutes", "it took over 10 minutes", 10*time.Minute, func(t *testing.T, span time.Duration) error {
+		http.DefaultTransport = limittest.Slow(t, span, "\x00asm")
+		_, err := Module(t.Context(), "https://127.0.0.1:0/skill.wasm")
 		return err
 	})
 }

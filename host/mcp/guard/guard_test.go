@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -12,13 +11,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/skillhost/skillhost/host/mcp/token"
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/policy"
 )
-
-const testConnections = MaxInFlight + 8
 
 type fixture struct {
 	address string
@@ -26,7 +23,7 @@ type fixture struct {
 	stop    func()
 }
 
-func start(t *testing.T, patience time.Duration, serve func(http.ResponseWriter, Request)) *fixture {
+func start(t *testing.T, serve func(http.ResponseWriter, Request)) *fixture {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +40,7 @@ func start(t *testing.T, patience time.Duration, serve func(http.ResponseWriter,
 		Serve: serve,
 		Log:   slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
-	server := bounded(g, patience, testConnections)
+	server := Bounded(g)
 	go func() { _ = server.Serve(listener) }()
 	f.stop = func() { http.DefaultClient.CloseIdleConnections(); _ = server.Shutdown(context.Background()) }
 	t.Cleanup(f.stop)
@@ -71,7 +68,8 @@ func header(name, value string) func(*http.Request) {
 }
 
 func TestEachCheck(t *testing.T) {
-	f := start(t, time.Minute, func(http.ResponseWriter, Request) {})
+	limittest.Cap(t, "Request: 1 MiB", "Request: about 32 KiB of headers")
+	f := start(t, func(http.ResponseWriter, Request) {})
 	_, port, _ := net.SplitHostPort(f.address)
 	host := func(name string) func(*http.Request) { return func(r *http.Request) { r.Host = name } }
 	body := func(size int, declared int64) func(*http.Request) {
@@ -99,11 +97,11 @@ func TestEachCheck(t *testing.T) {
 		"null origin":       {header("Origin", "null"), 403},
 		"get":               {func(r *http.Request) { r.Method = http.MethodGet }, 405},
 		"other path":        {func(r *http.Request) { r.URL.Path = "/s3cret-a" }, 404},
-		"largest headers":   {header("X-Padding", strings.Repeat("x", maxHeaderBytes-1<<10)), 200},
-		"too many headers":  {header("X-Padding", strings.Repeat("x", maxHeaderBytes+9<<10)), 431}, // net/http adds its buffers
-		"largest body":      {body(MaxBody, MaxBody), 200},
-		"too large":         {body(MaxBody+1, MaxBody+1), 413},
-		"too large chunked": {body(MaxBody+1, -1), 413},
+		"largest headers":   {header("X-Padding", strings.Repeat("x", 31<<10)), 200},
+		"too many headers":  {header("X-Padding", strings.Repeat("x", 41<<10)), 431}, // net/http adds its buffers
+		"largest body":      {body(1<<20, 1<<20), 200},
+		"too large":         {body(1<<20+1, 1<<20+1), 413},
+		"too large chunked": {body(1<<20+1, -1), 413},
 	} {
 		if got := f.status(t, c.change); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
@@ -116,15 +114,16 @@ func TestEachCheck(t *testing.T) {
 }
 
 func TestOneTokenCannotCrowdOutAnother(t *testing.T) {
+	limittest.Cap(t, "Requests of one token at once: 64")
 	arrived, release := make(chan struct{}), make(chan struct{})
-	f := start(t, time.Minute, func(_ http.ResponseWriter, r Request) {
+	f := start(t, func(_ http.ResponseWriter, r Request) {
 		if r.Token.Name == "a" {
 			arrived <- struct{}{}
 			<-release
 		}
 	})
 	var requests sync.WaitGroup
-	for range MaxInFlight {
+	for range 64 {
 		requests.Go(func() { f.status(t, func(*http.Request) {}) })
 		<-arrived
 	}
@@ -133,46 +132,5 @@ func TestOneTokenCannotCrowdOutAnother(t *testing.T) {
 	requests.Wait()
 	if same != 429 || other != 200 {
 		t.Errorf("the busy token got %d and the other %d", same, other)
-	}
-}
-
-func TestSlowClientsAreDroppedButSlowAnswersAreNot(t *testing.T) {
-	const patience = 500 * time.Millisecond
-	f := start(t, patience, func(w http.ResponseWriter, r Request) {
-		select {
-		case <-r.HTTP.Context().Done():
-			w.WriteHeader(http.StatusInternalServerError)
-		case <-time.After(2 * patience):
-		}
-	})
-	for _, rest := range []string{"", "Authorization: Bearer s3cret-a\r\nContent-Length: 9\r\n\r\n{"} {
-		conn, err := net.Dial("tcp", f.address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, _ = fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\n%s", f.address, rest)
-		_ = conn.SetDeadline(time.Now().Add(time.Minute))
-		if _, err := io.ReadAll(conn); err != nil {
-			t.Errorf("the connection stayed open: %v", err)
-		}
-		_ = conn.Close()
-	}
-	if got := f.status(t, func(*http.Request) {}); got != 200 {
-		t.Errorf("a slow answer got %d", got)
-	}
-}
-
-func TestConnectionsAreBounded(t *testing.T) {
-	f := start(t, time.Minute, func(http.ResponseWriter, Request) {})
-	for i := 1; i <= testConnections+1; i++ {
-		conn, err := net.Dial("tcp", f.address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close()
-		_, _ = fmt.Fprintf(conn, "GET / HTTP/1.1\r\nHost: %s\r\n\r\n", f.address)
-		if _, err := conn.Read(make([]byte, 1)); (err == nil) != (i <= testConnections) {
-			t.Errorf("connection %d: %v", i, err)
-		}
 	}
 }

@@ -16,20 +16,18 @@ const (
 )
 
 // Bounded returns a server that bounds slow clients and connections.
-func Bounded(handler http.Handler) *http.Server { return bounded(handler, slowClient, maxConnections) }
-
-func bounded(handler http.Handler, patience time.Duration, connections int64) *http.Server {
+func Bounded(handler http.Handler) *http.Server {
 	var open atomic.Int64
 	return &http.Server{
 		Handler:                      handler,
-		ReadTimeout:                  patience,
+		ReadTimeout:                  slowClient,
 		IdleTimeout:                  idleTimeout,
 		MaxHeaderBytes:               maxHeaderBytes,
 		DisableGeneralOptionsHandler: true,
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			if state == http.StateClosed {
 				open.Add(-1)
-			} else if state == http.StateNew && open.Add(1) > connections {
+			} else if state == http.StateNew && open.Add(1) > maxConnections {
 				_ = conn.Close()
 			}
 		},

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 const budget = 10_000
@@ -54,6 +56,7 @@ func TestPagesAreValidBoundedAndLoseNothing(t *testing.T) {
 }
 
 func TestCountsCharactersUpToTheVeryLimit(t *testing.T) {
+	limittest.Cap(t)
 	text := func(n int) []byte { return []byte(`"` + strings.Repeat("é", n) + `"`) }
 	if page := Cut(text(budget-2), budget); page.Omissions != nil {
 		t.Error("a value that fits was cut")

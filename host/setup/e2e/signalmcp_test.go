@@ -8,6 +8,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -82,4 +83,14 @@ func TestImportSignalMCPRefusesWhatIsNotTheOwners(t *testing.T) {
 	h.Run("import", "signal-mcp", "--db", h.WriteFile("notes.txt", strings.Repeat("text ", 99))).Expect(2, "cannot be read")
 	writeOldStore(t, h)
 	h.Run("import", "signal-mcp", "--account", "+12025550199").Expect(2, "the messages are of "+signalcli.Me.Number)
+}
+
+func TestALargeMessageFromSignalMCPIsLeftOut(t *testing.T) {
+	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{})))
+	old := writeOldStore(t, h)
+	must(t, old.Exec(`DROP TRIGGER messages_ai`))
+	limittest.Holds(t, "A message from signal-mcp: 682 KiB", 682, func(kib int) bool {
+		must(t, old.Exec(fmt.Sprintf(`INSERT INTO messages VALUES ('m%d', '+12025550101', NULL, printf('%%.*c', %[1]d << 10, ' ') || 'x', 1600000000000 + %[1]d, NULL, NULL, 1)`, kib)))
+		return !strings.Contains(h.Run("import", "signal-mcp").Expect(0).Stdout, "messages over 682 KiB: 1")
+	})
 }

@@ -5,9 +5,12 @@ import (
 	"net/http/httptest"
 	"testing"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func TestSessionsEndByNumberAndAge(t *testing.T) {
+	limittest.Cap(t, "A session: the 33rd ends the oldest")
 	var sessions Sessions
 	begin := func() (*Session, *http.Request) {
 		w := httptest.NewRecorder()
@@ -17,7 +20,7 @@ func TestSessionsEndByNumberAndAge(t *testing.T) {
 		return session, r
 	}
 	_, first := begin()
-	for range maxSessions - 1 {
+	for range 32 - 1 {
 		begin()
 	}
 	if sessions.Of(first) == nil {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func must(t *testing.T, err error) {
@@ -33,6 +35,7 @@ func backdate(t *testing.T, path string, age time.Duration) {
 }
 
 func TestStaleEntriesAreDropped(t *testing.T) {
+	limittest.Cap(t, "Compiled modules in the cache: 3 of one skill", "Compiled modules in the cache: 30 days")
 	root := t.TempDir()
 	kept := map[string]bool{}
 	for _, e := range []struct {
@@ -43,8 +46,8 @@ func TestStaleEntriesAreDropped(t *testing.T) {
 		{"a", "first", 3 * time.Minute, false},
 		{"a", "second", 2 * time.Minute, true},
 		{"a", "third", time.Minute, true},
-		{"b", "resting", unusedFor - time.Hour, true},
-		{"c", "unused", unusedFor + time.Hour, false},
+		{"b", "resting", 30*24*time.Hour - time.Hour, true},
+		{"c", "unused", 30*24*time.Hour + time.Hour, false},
 	} {
 		dir := fill(t, NewSlot(root, e.skill, e.key), nil).Dir
 		backdate(t, dir, e.age)

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"io"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/limittest"
 )
 
 func TestAnOversizedFrameIsRefusedByItsHeader(t *testing.T) {
+	limittest.Cap(t)
 	header := []byte{byte(Request), 1, 0, 0, MaxPayload >> 24}
 	if _, _, err := NewConn(bytes.NewReader(header), nil).Receive(); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v", err)
@@ -15,6 +18,7 @@ func TestAnOversizedFrameIsRefusedByItsHeader(t *testing.T) {
 }
 
 func TestNothingOfAnOversizedMessageIsSent(t *testing.T) {
+	limittest.Cap(t)
 	var stream bytes.Buffer
 	conn := NewConn(&stream, &stream)
 	if err := SendMessage(conn, Done, Result{}, make([]byte, MaxPayload+1)); !errors.Is(err, ErrTooLarge) {

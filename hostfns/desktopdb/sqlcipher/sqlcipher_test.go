@@ -8,9 +8,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/desktopdb"
 )
 
@@ -147,5 +150,20 @@ func FuzzPages(f *testing.F) {
 		if err == nil && pages.run(t.Context(), countInto(&count)) == nil && (count < 300 || count > 302) {
 			t.Errorf("read %d messages without an error", count)
 		}
+	})
+}
+
+func TestAReadStartsAgainOnlySoOften(t *testing.T) {
+	profile := newProfile(t)
+	limittest.Check(t, "Tries of one Desktop read while Signal writes: 50", ErrBusy.Error(), 50, func(needed int) (err error) {
+		synctest.Test(t, func(t *testing.T) {
+			err = New(profile.Database, profile.Key).Read(t.Context(), func(*sqlite3.Conn) error {
+				if needed--; needed > 0 {
+					must(t, os.Chtimes(profile.Database, time.Time{}, time.Unix(int64(needed), 0)))
+				}
+				return nil
+			})
+		})
+		return err
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
 )
@@ -77,6 +78,7 @@ func TestAnUntouchedEditorKeepsTheText(t *testing.T) {
 }
 
 func TestTheLargestCardFitsAndALargerOneIsRefused(t *testing.T) {
+	limittest.Cap(t)
 	// Words of this length make the splitter leave every section a fifth empty.
 	widest := strings.Repeat(strings.Repeat("&", 480)+" ", 16)
 	draft := slack.Card{Text: widest, Title: strings.Repeat("&", maxLabel), Fields: []slack.Field{{Label: "x", Value: widest}}}
