@@ -113,10 +113,14 @@ func TestTablesAreBounded(t *testing.T) {
 	grow := func(mib int) error {
 		return runAssembled(t, "(table 0 funcref)", fmt.Sprintf("(drop (table.grow 0 (ref.null func) (i32.const %d)))", mib*entriesInMiB))
 	}
-	most := 512
-	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
-		most += 1024
+	build, _ := debug.ReadBuildInfo()
+	within, past := 512-128, 512+128
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
+		past += 1024
 	}
-	must(t, grow(512-128))
-	wantStopped(t, grow(most+128), Allocated)
+	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		within = 64 // the table is then made twice, and each has a shadow
+	}
+	must(t, grow(within))
+	wantStopped(t, grow(past), Allocated)
 }

@@ -19,7 +19,7 @@ const root = "../.."
 
 // notOnBothSides holds the claims that no test can make, each with the reason.
 var notOnBothSides = map[string]string{
-	"All else that a worker maps: native code, stack, tables, payloads: 512 MiB of address space, plus 1 GiB": "Go maps memory in steps, so TestTablesAreBounded stays 128 MiB away",
+	"All else that a worker maps: native code, stack, tables, payloads: 512 MiB of address space, plus 1 GiB": "Go maps memory in steps, so TestTablesAreBounded stays at least 128 MiB away",
 	"Native stack: About 100 MB":                  "a frame's size depends on the processor, so TestTheNativeStackIsBounded has wide margins",
 	"A compile: 2 GiB":                            "no module needs just under that, and the compile would hold it all",
 	"SQLite's memory for one connection: 256 MiB": "SQLite takes a share for itself, so the store's TestLimits stays 64 MiB below",
