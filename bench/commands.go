@@ -23,6 +23,7 @@ var commandList string
 // step is one line of commands.txt.
 type step struct {
 	kind  string
+	marks []string
 	words []string
 }
 
@@ -32,23 +33,32 @@ func steps() ([]step, error) {
 	lines, err := reader.ReadAll()
 	list := make([]step, len(lines))
 	for i, line := range lines {
-		list[i] = step{line[0], line[1:]}
+		command := 1 + slices.IndexFunc(line[1:], func(word string) bool { return !strings.HasPrefix(word, "@") })
+		list[i] = step{line[0], line[1:command], line[command:]}
 	}
 	return list, err
 }
 
-// door is one way to run a command. Its work is nil for a command that it does not serve.
+func (s step) has(mark string) bool { return slices.Contains(s.marks, mark) }
+
+// door is one way to run a command. Its work is nil for a command that it does not time.
 type door struct {
 	name   string
 	daemon bool
-	limit  time.Duration
-	work   func(w *world, words []string) (func() error, error)
+	// skillsOnly is set if it has none of the host's own commands.
+	skillsOnly bool
+	limit      time.Duration
+	work       func(w *world, at *place, s step) (func() error, error)
 }
 
 var doors = []door{
-	{"no daemon", false, 100 * time.Millisecond, (*world).commandLine},
-	{"daemon", true, 20 * time.Millisecond, (*world).commandLine},
-	{"MCP", true, 20 * time.Millisecond, (*world).toolCall},
+	{"no daemon", false, false, 100 * time.Millisecond, (*world).commandLine},
+	{"daemon", true, false, 20 * time.Millisecond, (*world).commandLine},
+	{"MCP", true, true, 20 * time.Millisecond, (*world).toolCall},
+}
+
+func (d door) serves(s step) bool {
+	return !(d.daemon && s.has("@alone") || !d.daemon && s.has("@daemon") || d.skillsOnly && s.words[0] != "run")
 }
 
 // timings are by command and door.
@@ -85,33 +95,46 @@ func timeCommands(b *Bench, scale int) (timings, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer w.server.stop()
-	again := slices.DeleteFunc(slices.Clone(list), func(s step) bool { return s.kind == "last" || s.kind == "untimed" })
-	last := slices.DeleteFunc(list, func(s step) bool { return s.kind != "last" })
+	defer w.close()
+	ofKinds := func(kinds ...string) []step {
+		return slices.DeleteFunc(slices.Clone(list), func(s step) bool { return !slices.Contains(kinds, s.kind) })
+	}
+	again := ofKinds("local", "waits", "bulk")
 	all := timings{}
 	for _, d := range doors {
 		if d.daemon && w.server.process == nil {
-			if err := w.server.start(mcpCases()[0]); err != nil {
+			if err := w.serve(); err != nil {
 				return nil, err
 			}
 		}
+		w.round++
 		err := timings{}.round(w, d, again) // which compiles, or starts the workers
 		for i := 0; i < commandRounds && err == nil; i++ {
+			w.round++
 			err = all.round(w, d, again)
+		}
+		if err == nil {
+			err = all.round(w, d, ofKinds("once"))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return all, all.round(w, doors[1], last)
+	return all, all.round(w, doors[1], ofKinds("last"))
 }
 
 // round runs each step once, and returns all that failed.
 func (all timings) round(w *world, d door, list []step) (failures error) {
-	w.round++
 	for _, s := range list {
+		if !d.serves(s) {
+			continue
+		}
 		name := fmt.Sprintf("`%s`, %s", strings.Join(s.words, " "), d.name)
-		work, err := d.work(w, s.words)
+		var work func() error
+		at, err := w.placeFor(s, d.daemon)
+		if err == nil {
+			work, err = d.work(w, at, s)
+		}
 		if err == nil && work != nil {
 			t := all[name]
 			var took time.Duration

@@ -32,6 +32,8 @@ const (
 	usualItems     = 1000
 	usualRecords   = 10_000
 	usualDocuments = 50
+	usualWatches   = 5
+	usualRepos     = 1
 )
 
 const worldConfig = `
@@ -66,55 +68,107 @@ listen = "127.0.0.1:0"
 
 var withFile = signalcli.Message{From: signalcli.Alice, Timestamp: 1700000000000, Files: []signalcli.File{{Name: "map.jpg", ContentType: "image/jpeg", Data: []byte("jpeg")}}}
 
+// spareConfig is for a new home, which has no Slack login and whose Signal Desktop does not run.
+const spareConfig = `
+services.signal-desktop = { url = "http://%s", processes = ["no-signal-runs"] }
+services.signal-desktop-db.path = %q
+services.signal-cli = { url = %q, account = %q }
+services.slack.url = %q
+mcp.listen = %q
+dashboard.listen = %q
+`
+
+// place is a home, and its daemon with a stand-in for signal-cli.
+type place struct {
+	home   *Home
+	server *mcpServer
+}
+
+func (p *place) serve() error {
+	p.server.command = func() *exec.Cmd { return p.home.Command("serve") }
+	return p.server.start(mcpCase{tool: "store_stats", arguments: "{}", want: `"result"`})
+}
+
 // world is a filled home with all three skills on their stand-ins.
 type world struct {
-	home      *Home
-	server    *mcpServer
+	place
+	belongings
+	bench     *Bench
+	app       *desktop.App
 	workspace *slack.Server
 	skills    map[string]*skill.Skill
 	round     int
 	link      string
+	// spare is the newest of the new homes, and desktopAddress where it looks for Signal Desktop.
+	spare          *place
+	desktopAddress string
 }
 
-func newWorld(b *Bench, scale int) (*world, error) {
-	app, err := desktop.Start(desktop.Options{Scenario: desktop.Generated(usualChats*scale, 30)})
-	if err != nil {
+func newWorld(b *Bench, scale int) (w *world, err error) {
+	w = &world{bench: b, skills: map[string]*skill.Skill{}}
+	if w.app, err = desktop.Start(desktop.Options{Scenario: desktop.Generated(usualChats*scale, 30)}); err != nil {
 		return nil, err
 	}
-	b.Cleanup(app.Close)
+	b.Cleanup(w.app.Close)
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	b.Cleanup(hook.Close)
-	w := &world{skills: map[string]*skill.Skill{}}
 	if w.server, err = b.newMCPServer(); err != nil {
 		return nil, err
 	}
 	w.server.signal.Receive(withFile)
-	config := fmt.Sprintf(worldConfig, app.URL(), w.server.signal.URL(), signalcli.Me.Number, hook.URL, w.server.address)
+	config := fmt.Sprintf(worldConfig, w.app.URL(), w.server.signal.URL(), signalcli.Me.Number, hook.URL, w.server.address)
 	if w.workspace, w.home, err = startSlack(b, config); err != nil {
 		return nil, err
 	}
-	w.server.command = func() *exec.Cmd { return w.home.Command("serve") }
-	return w, errors.Join(w.writeFiles(scale), history.Fill(b.Context, w.home.Dir, usualMessages*scale),
+	if err := w.gather(b, scale); err != nil {
+		return nil, err
+	}
+	return w, errors.Join(w.moveIn(w.home), home.WriteFile(filepath.Join(w.home.Dir, "outbox", "me.png"), []byte("png")),
+		history.Fill(b.Context, w.home.Dir, usualMessages*scale),
 		fillAudit(home.Under(w.home.Dir), usualRecords*scale), fillInbox(w.home, usualItems*scale))
 }
 
-func (w *world) writeFiles(scale int) error {
-	files := map[string]string{"secret": mcpSecret, "outbox/me.png": "png", "repo/.git/HEAD": "ref: refs/heads/main\n"}
-	document := 0
-	for m := range history.Messages(usualDocuments * scale * 50) {
-		files[fmt.Sprintf("docs/%d.md", document/50)] += m.Text + ".\n"
-		document++
+// close ends the daemons, also one that a failed round left behind.
+func (w *world) close() {
+	w.dropSpare()
+	w.server.stop()
+	_ = w.home.Command("stop").Run()
+}
+
+func (w *world) dropSpare() {
+	if w.spare != nil {
+		w.spare.server.stop()
+		_ = os.RemoveAll(w.spare.home.Dir) // or it goes with the scenario's folder
 	}
-	for name, text := range files {
-		if err := home.WriteFile(filepath.Join(w.home.Dir, name), []byte(text)); err != nil {
-			return err
-		}
+}
+
+// placeFor returns the home in which a step runs.
+func (w *world) placeFor(s step, daemon bool) (*place, error) {
+	if s.has("@again") && w.spare != nil {
+		return w.spare, nil
+	} else if !s.has("@new") {
+		return &w.place, nil
 	}
-	_, helloErr := measure.Output(exec.Command("go", "run", "./examples/hello", "-o", filepath.Join(w.home.Dir, "hello.wasm")))
-	_, anchorErr := measure.Output(exec.Command("go", "build", "-o", filepath.Join(w.home.Dir, "anchor"), "./host/setup/repos/testdata/fake"))
-	w.home.Env = append(w.home.Env, "HOME="+w.home.Dir)
-	private := func(name string) error { return os.Chmod(filepath.Join(w.home.Dir, name), 0o700) } // or doctor fails
-	return errors.Join(helloErr, anchorErr, private("hello.wasm"), private("anchor"))
+	w.dropSpare()
+	server, serverErr := w.bench.newMCPServer()
+	dashboard, dashboardErr := freeAddress()
+	desktopAddress, desktopErr := freeAddress()
+	if err := errors.Join(serverErr, dashboardErr, desktopErr); err != nil {
+		return nil, err
+	}
+	h, err := w.bench.NewHome(fmt.Sprintf(spareConfig, desktopAddress, w.profile.Dir, server.signal.URL(), signalcli.Me.Number,
+		w.oldWorkspace.URL(), server.address, dashboard))
+	if err != nil {
+		return nil, err
+	}
+	w.spare, w.desktopAddress = &place{h, server}, desktopAddress
+	// It shares the compiled skills.
+	cache := home.Under(h.Dir).Cache
+	err = errors.Join(w.moveIn(h), home.Make(cache), os.Symlink(filepath.Join(home.Under(w.home.Dir).Cache, "compiled"), filepath.Join(cache, "compiled")))
+	if err == nil && daemon {
+		err = w.spare.serve()
+	}
+	return w.spare, err
 }
 
 // expand fills in a line's variables. Drafting starts on a new message, which the later lines then use.
@@ -123,8 +177,9 @@ func (w *world) expand(line []string) (expanded []string, err error) {
 		w.link = slack.Permalink(w.workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "can you review the retry change?"}))
 	}
 	values := map[string]string{
-		"N": strconv.Itoa(w.round), "DIR": w.home.Dir, "LINK": w.link, "PACK": signalcli.StickerPackID,
+		"N": strconv.Itoa(w.round), "DIR": w.dir, "LINK": w.link, "PACK": signalcli.StickerPackID,
 		"GROUP": signalcli.BookClub.ID, "FILE": withFile.AttachmentID(0), "LATER": time.Now().AddDate(0, 0, 7).Format(time.DateTime),
+		"ME": signalcli.Me.Number, "PAGE": importPage(w.round), "RELEASES": w.releases.URL, "REPOS": w.repos,
 	}
 	if slices.Contains(line, "$INTENT") {
 		var pending []struct{ ID string }
@@ -140,21 +195,24 @@ func (w *world) expand(line []string) (expanded []string, err error) {
 	return expanded, nil
 }
 
-func (w *world) commandLine(line []string) (func() error, error) {
-	line, err := w.expand(line)
-	return measure.Process(func() *exec.Cmd {
-		cmd := w.home.Command(line...)
-		cmd.Dir = w.home.Dir
-		return cmd
-	}, ""), err
+func (w *world) commandLine(at *place, s step) (func() error, error) {
+	line, err := w.expand(s.words)
+	if err != nil {
+		return nil, err
+	}
+	cmd := at.home.Command(line...)
+	cmd.Dir = w.dir
+	for _, mark := range s.marks {
+		if manner := manners[mark]; manner != nil {
+			return func() error { return manner(w, cmd) }, nil
+		}
+	}
+	return measure.Process(func() *exec.Cmd { return cmd }, ""), nil
 }
 
 // toolCall gives the line's arguments to the tool of that name. What --yes would approve is parked.
-func (w *world) toolCall(line []string) (func() error, error) {
-	if line[0] != "run" {
-		return nil, nil
-	}
-	line, err := w.expand(slices.DeleteFunc(slices.Clone(line), func(word string) bool { return word == "--yes" }))
+func (w *world) toolCall(at *place, step step) (func() error, error) {
+	line, err := w.expand(slices.DeleteFunc(slices.Clone(step.words), func(word string) bool { return word == "--yes" }))
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +224,7 @@ func (w *world) toolCall(line []string) (func() error, error) {
 	if err != nil {
 		return nil, err
 	} else if command.CommandLineOnly {
-		return nil, w.home.Work("", line...)() // later lines may need what it does
+		return nil, at.home.Work("", line...)() // later lines may need what it does
 	}
 	schema, err := s.Input(command)
 	if err != nil {
@@ -175,7 +233,7 @@ func (w *world) toolCall(line []string) (func() error, error) {
 	arguments, err := words.Parse(command, schema, rest, "", nil, false)
 	tool := strings.NewReplacer("-", "_", " ", "_").Replace(strings.TrimPrefix(s.Name+" "+command.Name, "signal-cli "))
 	return func() error {
-		return w.server.call(mcpCase{tool: tool, arguments: string(arguments), want: `"result"`})
+		return at.server.call(mcpCase{tool: tool, arguments: string(arguments), want: `"result"`})
 	}, err
 }
 
@@ -188,11 +246,11 @@ func (w *world) skill(name string) (s *skill.Skill, err error) {
 	if err != nil {
 		return nil, err
 	}
-	host, err := skill.Open(skill.Options{Home: home.Under(filepath.Join(w.home.bench.Dir, "manifests"))})
+	host, err := skill.Open(skill.Options{Home: home.Under(filepath.Join(w.bench.Dir, "manifests"))})
 	if err != nil {
 		return nil, err
 	}
-	s, err = host.Candidate(w.home.bench.Context, policy.NewSkill(name), module)
+	s, err = host.Candidate(w.bench.Context, policy.NewSkill(name), module)
 	w.skills[name] = s
 	return s, errors.Join(err, host.Close())
 }

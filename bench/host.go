@@ -25,7 +25,7 @@ var builtHost = sync.OnceValues(func() (string, error) {
 // Home is a scratch SKILLHOST_HOME and the built binary.
 type Home struct {
 	Dir string
-	// Env is added to the environment of each command.
+	// Env is the whole environment of each command, so that none finds the real user's files or services.
 	Env []string
 
 	bench  *Bench
@@ -42,14 +42,15 @@ func (b *Bench) NewHome(config string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Home{Dir: dir, Env: []string{home.Variable + "=" + dir}, bench: b, binary: binary}
+	h := &Home{Dir: dir, bench: b, binary: binary}
+	h.Env = []string{home.Variable + "=" + dir, "HOME=" + b.Dir, "PATH=" + os.Getenv("PATH"), "SKILLHOST_BROWSER=" + os.Getenv("SKILLHOST_BROWSER")}
 	return h, home.WriteFile(home.Under(dir).ConfigFile(), []byte(config))
 }
 
 // Command returns `host ARGS...`, ready to run.
 func (h *Home) Command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(h.bench.Context, h.binary, args...)
-	cmd.Env = append(os.Environ(), h.Env...)
+	cmd.Env = h.Env
 	return cmd
 }
 

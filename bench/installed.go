@@ -44,8 +44,8 @@ func benchInstalled(b *Bench) error {
 		slack float64
 	}{
 		{"host run", func(h *Home) (time.Duration, error) { return measure.Once(h.Work("Hello", "run", "hello0", "greet")) }, installedSlack},
-		{"MCP handshake", func(h *Home) (time.Duration, error) { return handshake(h, false) }, installedSlack},
-		{"MCP handshake and tool list", func(h *Home) (time.Duration, error) { return handshake(h, true) }, 0},
+		{"MCP handshake", func(h *Home) (time.Duration, error) { return handshake(h.Command("mcp"), false) }, installedSlack},
+		{"MCP handshake and tool list", func(h *Home) (time.Duration, error) { return handshake(h.Command("mcp"), true) }, 0},
 	} {
 		// Taking turns spreads the machine's noise over both.
 		var samples [2]measure.Samples
@@ -76,14 +76,13 @@ func homeWithSkills(b *Bench, module string, count int) (*Home, error) {
 }
 
 // handshake times "host mcp" from its start to its answer.
-func handshake(home *Home, list bool) (time.Duration, error) {
+func handshake(server *exec.Cmd, list bool) (time.Duration, error) {
 	requests := [][2]string{{`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18",` +
 		`"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`, "serverInfo"}}
 	if list {
 		requests = append(requests, [2]string{`{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n" +
 			`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`, "hello0_greet"})
 	}
-	server := home.Command("mcp")
 	in, inErr := server.StdinPipe()
 	out, outErr := server.StdoutPipe()
 	started := time.Now()

@@ -43,13 +43,18 @@ func (b *Bench) newMCPServer() (*mcpServer, error) {
 		return nil, err
 	}
 	b.Cleanup(signal.Close)
+	server := &mcpServer{bench: b, signal: signal}
+	b.Cleanup(server.stop)
+	server.address, err = freeAddress()
+	return server, err
+}
+
+func freeAddress() (string, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	server := &mcpServer{bench: b, signal: signal, address: free.Addr().String()}
-	b.Cleanup(server.stop)
-	return server, free.Close()
+	return free.Addr().String(), free.Close()
 }
 
 // ourMCP is "host serve" over a store with that many messages.
