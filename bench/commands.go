@@ -58,7 +58,10 @@ var doors = []door{
 }
 
 func (d door) serves(s step) bool {
-	return !(d.daemon && s.has("@alone") || !d.daemon && s.has("@daemon") || d.skillsOnly && s.words[0] != "run")
+	if d.skillsOnly && s.words[0] != "run" {
+		return false
+	}
+	return d.daemon && !s.has("@alone") || !d.daemon && !s.has("@daemon")
 }
 
 // timings are by command and door.

@@ -70,7 +70,7 @@ func (a *addition) run(ctx context.Context, source string) error {
 		return err
 	}
 	grant.Name = cmp.Or(strings.ToLower(strings.TrimSpace(a.name)), ownName(data), skill.NameFor(grant.Origin))
-	if err := a.checkFree(grant, skill.Digest(data)); err != nil {
+	if err := a.checkFree(grant, data); err != nil {
 		return err
 	}
 	s, err := a.host.Candidate(ctx, grant, data)
@@ -131,7 +131,7 @@ func ownName(module []byte) string {
 }
 
 // checkFree keeps a new skill from the grants and data that go with another's name.
-func (a *addition) checkFree(grant *policy.Skill, digest string) error {
+func (a *addition) checkFree(grant *policy.Skill, module []byte) error {
 	name := grant.Name
 	if err := checkName(name); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (a *addition) checkFree(grant *policy.Skill, digest string) error {
 	case a.written.Has("skills", name):
 		return abi.Errorf(abi.Usage, "%s already has a skill named %s", a.host.ConfigFile(), name).
 			WithHint(`"host update %s SOURCE" replaces it; --name adds this one beside it`, name)
-	case hasData && !a.adoptData && last.Origin != grant.Origin && last.SHA256 != digest:
+	case hasData && !a.adoptData && last.Origin != grant.Origin && last.SHA256 != skill.Digest(module):
 		return abi.Errorf(abi.Usage, "another skill named %s left its data here", name).
 			WithHint(`choose another --name, hand the data over with --adopt-data, or delete it with "host remove %s --delete-data"`, name)
 	default:

@@ -52,11 +52,11 @@ func (j *job) moduleFlags(cmd *cobra.Command) {
 
 func (j *job) fetch(ctx context.Context, origin string) ([]byte, error) {
 	data, err := fetch.Module(ctx, origin)
-	if err != nil {
-		return nil, err
-	}
 	expected := policy.NormalDigest(j.sha256)
-	if digest := skill.Digest(data); expected != "" && expected != digest {
+	if err != nil || expected == "" {
+		return data, err
+	}
+	if digest := skill.Digest(data); expected != digest {
 		return nil, abi.Errorf(abi.Refused, "%s has the digest %s, not the one that you gave", origin, digest)
 	}
 	return data, nil

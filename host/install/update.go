@@ -54,7 +54,9 @@ func (u *update) run(ctx context.Context, name, source string) error {
 	if err != nil {
 		return err
 	}
-	if u.next, err = u.host.Candidate(ctx, u.grant, data); err == nil {
+	u.next, err = u.host.Candidate(ctx, u.grant, data)
+	unchanged := err == nil && u.next.Digest == u.grant.SHA256 && u.before != nil
+	if err == nil && !unchanged {
 		err = u.host.Link(ctx, u.next)
 	}
 	if err != nil {
@@ -64,7 +66,7 @@ func (u *update) run(ctx context.Context, name, source string) error {
 	if err != nil {
 		return err
 	}
-	if u.next.Digest == u.grant.SHA256 && u.before != nil && len(typed) == 0 && source == "" {
+	if unchanged && len(typed) == 0 && source == "" {
 		u.app.Printf("%s is up to date.", u.grant.Name)
 		return u.host.Keep(u.next) // a plugin's tools can depend on its settings
 	}

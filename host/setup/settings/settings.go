@@ -126,9 +126,12 @@ func check(host *skill.Host, document *tomledit.Document) (*policy.Config, error
 	if err != nil {
 		return nil, refusal(err)
 	}
-	working, _ := host.Skills()
-	for _, s := range working {
-		if grant := config.Skills[s.Name]; grant != nil {
+	for name, before := range host.Config().Skills {
+		grant := config.Skills[name]
+		if grant == nil || bytes.Equal(grant.Config, before.Config) {
+			continue
+		}
+		if s, err := host.Skill(name); err == nil {
 			if err := skill.CheckConfig(grant, s.Manifest); err != nil {
 				return nil, refusal(fmt.Errorf("%s would refuse these settings: %w", s.Name, err))
 			}
