@@ -111,7 +111,11 @@ func (s *Service) connect(ctx context.Context) (*connection, error) {
 		return nil, errors.Join(err, socket.Close())
 	}
 	conn := &connection{Browser: browser, frame: protocol.FrameID(tabs[0].ID), stop: stop}
-	if err := conn.enterHostWorld(ctx); err != nil {
+	world, err := conn.world(ctx, hostWorld)
+	if err == nil {
+		err = conn.enter(ctx, world)
+	}
+	if err != nil {
 		stop()
 		return nil, err
 	}
@@ -133,13 +137,10 @@ func (c *connection) world(ctx context.Context, name string) (runtime.ExecutionC
 	return made.ExecutionContextID, err
 }
 
-func (c *connection) enterHostWorld(ctx context.Context) error {
+// enter takes hold of the host's world, given the number that it had a moment ago.
+func (c *connection) enter(ctx context.Context, before runtime.ExecutionContextID) error {
 	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
 	defer cancel()
-	before, err := c.world(ctx, hostWorld)
-	if err != nil {
-		return err
-	}
 	found, err := protocol.Call(ctx, c, runtime.Evaluate, runtime.EvaluateParams{Expression: "globalThis", ContextID: before})
 	if err != nil {
 		return err

@@ -60,8 +60,8 @@ func (v *visit) prepareType(ctx context.Context, request wire.Typing) (hostfns.A
 	if err == nil && target.Name == "Editor" {
 		return v.prepareDraft(ctx, wire.Message{Chat: target.Chat, Text: request.Text})
 	}
-	if target.Text = oneLine(request.Text); err == nil && len(target.Text) > maxQueryBytes {
-		err = abi.Errorf(abi.Usage, "a search can have at most %d bytes", maxQueryBytes)
+	if err == nil {
+		target.Text, err = searchText(request.Text)
 	}
 	return anywhere(v, "work", target), err
 }

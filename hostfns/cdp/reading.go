@@ -67,11 +67,18 @@ func (v *visit) list(ctx context.Context, query chatQuery) (chatList, error) {
 	return ask[chatList](ctx, v, p, "chats", query)
 }
 
-func (v *visit) prepareChats(_ context.Context, query wire.ChatQuery) (hostfns.Action, error) {
-	if len(query.Search) > maxQueryBytes {
-		return hostfns.Action{}, abi.Errorf(abi.Usage, "a search can have at most %d bytes", maxQueryBytes)
+// searchText returns a query as the search box takes it.
+func searchText(typed string) (string, error) {
+	if len(typed) > maxQueryBytes {
+		return "", abi.Errorf(abi.Usage, "a search can have at most %d bytes", maxQueryBytes)
 	}
-	query.Search = oneLine(query.Search)
+	return oneLine(typed), nil
+}
+
+func (v *visit) prepareChats(_ context.Context, query wire.ChatQuery) (_ hostfns.Action, err error) {
+	if query.Search, err = searchText(query.Search); err != nil {
+		return hostfns.Action{}, err
+	}
 	action := read(func(ctx context.Context) (chatList, error) {
 		if v.call.LimitedToChats() {
 			return v.listReadable(ctx, query)

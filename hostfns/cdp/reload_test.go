@@ -34,6 +34,9 @@ func TestAKeptConnectionNeverReachesAnotherWorld(t *testing.T) {
 		if newProcess && others[0] > number {
 			t.Fatalf("the number %d was not given out again: %v", number, others)
 		}
+		if observer.enter(t.Context(), others[len(others)-1]) == nil {
+			t.Errorf("new process: %v: a number from before the reload led into another world", newProcess)
+		}
 		if service.warm.answers(t.Context()) == nil {
 			t.Errorf("new process: %v: the kept connection still reaches a world", newProcess)
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -172,6 +171,7 @@ func (v *visit) compose(ctx context.Context, t *turn, out outgoing) error {
 	if err := t.retry(ctx, func() error { return t.conn.answers(ctx) }); err != nil {
 		return err
 	}
+	t.unheard = false // typing a long text may keep the page from answering for a while
 	for index, file := range out.Files {
 		if err := v.passFile(ctx, t, index, file); err != nil {
 			return fmt.Errorf("attach %s: %w", file.Name, err)
@@ -183,11 +183,7 @@ func (v *visit) compose(ctx context.Context, t *turn, out outgoing) error {
 
 // passFile hands a file's content to the script, in parts.
 func (v *visit) passFile(ctx context.Context, t *turn, index int, file gate.File) error {
-	open := file.Open
-	if file.Path != "" {
-		open = func() (io.ReadCloser, error) { return os.Open(file.Path) }
-	}
-	content, err := open()
+	content, err := file.Reader()
 	if err != nil {
 		return err
 	}

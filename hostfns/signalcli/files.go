@@ -79,11 +79,7 @@ func (s *Service) attach(out payload, files []gate.File) (unstage func(), err er
 
 // copyFile fails if the file is no longer the size that was checked.
 func copyFile(to io.Writer, file gate.File) error {
-	open := file.Open
-	if file.Path != "" {
-		open = func() (io.ReadCloser, error) { return os.Open(file.Path) }
-	}
-	from, err := open()
+	from, err := file.Reader()
 	if err != nil {
 		return err
 	}

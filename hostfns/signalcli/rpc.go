@@ -25,7 +25,6 @@ const maxAnswer = 64 << 20
 const (
 	codeUser           = -1
 	codeUntrusted      = -4
-	codeRateLimit      = -5
 	codeCaptcha        = -6
 	codeParse          = -32700
 	codeInvalidRequest = -32600

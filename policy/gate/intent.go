@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"os"
 	"time"
 
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -61,6 +62,14 @@ type File struct {
 	// SHA256 and Path are set once the outbox has its own copy. Path ends in Name.
 	SHA256 string `json:"sha256,omitempty"`
 	Path   string `json:"-"`
+}
+
+// Reader opens the outbox's copy if there is one, and else the file itself.
+func (f File) Reader() (io.ReadCloser, error) {
+	if f.Path == "" {
+		return f.Open()
+	}
+	return os.Open(f.Path)
 }
 
 // Intent is one send in the outbox.
