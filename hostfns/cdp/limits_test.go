@@ -146,3 +146,16 @@ func TestTheLimitsOfAPage(t *testing.T) {
 		return extract(127, fmt.Sprintf(`<i a="%s"></i><b a="%s"></b>`, strings.Repeat("x", part), strings.Repeat("x", n-127*part)))
 	})
 }
+
+func TestAnIdleCallLosesThePage(t *testing.T) {
+	limittest.Lasts(t, "A call that holds the page without using it: 2 s", 2*time.Second, func(t *testing.T, span time.Duration) bool {
+		v := serviceAt(t, "http://127.0.0.1:0").visit(new(hostfns.Call))
+		defer v.Close()
+		var turns []*turn
+		for range 2 {
+			must(t, v.use(t.Context(), func(held *turn) error { turns = append(turns, held); return nil }))
+			time.Sleep(span)
+		}
+		return turns[0] == turns[1]
+	})
+}

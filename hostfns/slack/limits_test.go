@@ -120,6 +120,10 @@ func TestAReadKeepsTheNewest(t *testing.T) {
 		}
 		return len(page.Messages)
 	})
+	limittest.Check(t, "Messages from one read: The newest 1,000", "1000", 1000, func(n int) error {
+		_, err := run[slack.Page](serviceOn(t, server), &hostfns.Call{}, slack.OpHistory, slack.Range{Channel: standin.Random, Limit: n})
+		return err
+	})
 }
 
 func TestAClosedCardIsForgotten(t *testing.T) {
@@ -173,5 +177,20 @@ func TestCatchingUpIsBounded(t *testing.T) {
 			})
 		}
 		resume(t, time.Now())
+	})
+}
+
+func TestACatchUpLooksOnlySoFarBack(t *testing.T) {
+	limittest.Holds(t, "Threads in which a catch-up finds replies without a mention: 200 newest messages", 200, func(n int) bool {
+		server, sink := startSlack(t, standin.Options{}), new(spool)
+		parent := server.Seed(alexSays(standin.General, "a question"))
+		for range n - 1 {
+			server.Seed(alexSays(standin.General, "chatter"))
+		}
+		sink.position = server.Seed(alexSays(standin.Random, "the last that was seen")).TS
+		server.Seed(standin.Message{Channel: standin.General, ThreadTS: parent.TS, User: standin.Sam, Text: "a reply"})
+		serve(t, serviceOn(t, server), sink)
+		eventually(t, "caught up", func() bool { return len(heard(sink, slack.ResumedEvent)) == 1 })
+		return slices.Contains(textsOf(heard(sink, slack.MessageEvent)), "a reply")
 	})
 }

@@ -23,6 +23,7 @@ var notOnBothSides = map[string]string{
 	"Native stack: About 100 MB":                  "a frame's size depends on the processor, so TestTheNativeStackIsBounded has wide margins",
 	"A compile: 2 GiB":                            "no module needs just under that, and the compile would hold it all",
 	"SQLite's memory for one connection: 256 MiB": "SQLite takes a share for itself, so the store's TestLimits stays 64 MiB below",
+	"Silence on the socket: 20 seconds":           "an open socket holds a fake clock still, so only a short wait is tried",
 	"Script: 2 s":                                 "the browser keeps this time, by the real clock",
 	"A command's run: 90 seconds":                 "a running program holds a fake clock still, so only a short timeout is tried",
 }

@@ -90,3 +90,14 @@ func TestAnEndedIntentIsForgotten(t *testing.T) {
 		return kept
 	})
 }
+
+func TestALongFileNameIsReplaced(t *testing.T) {
+	outbox := open(t, t.TempDir())
+	limittest.Holds(t, "A file's name: 255 bytes", 255, func(n int) bool {
+		named := intent(abi.StateParked, fmt.Sprint(n))
+		named.Files = []gate.File{{Name: strings.Repeat("n", n), Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("data")), nil }}}
+		stored, _, err := outbox.Add(t.Context(), named, nil)
+		check(t, err)
+		return filepath.Base(stored.Files[0].Path) != "file"
+	})
+}

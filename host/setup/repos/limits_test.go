@@ -1,6 +1,7 @@
 package repos
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -16,4 +17,8 @@ func TestIndexingIsBoundedInTime(t *testing.T) {
 		_, err := indexer.Index(limittest.Stall(t.Context(), span), Repo{Anchor: "anchor", Path: t.TempDir()}, false)
 		return err
 	})
+}
+
+func TestAnIDIsCut(t *testing.T) {
+	limittest.Keeps(t, "An id made from a repository's name: first 56 characters", 56, func(n int) int { return len(idFor(strings.Repeat("n", n))) })
 }
