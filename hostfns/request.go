@@ -3,6 +3,7 @@ package hostfns
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ func (g *Gateway) Request(ctx context.Context, call *Call, request abi.Request, 
 	record := call.record()
 	record.Service, record.Operation = auditName(request.Service), auditName(request.Op)
 	reply, err := g.perform(ctx, call, request, body, &record)
+	if errors.Is(err, ErrDecideAgain) {
+		return g.Request(ctx, call, request, body)
+	}
 	if record.Decision == "" {
 		return reply, err // the call's own record, or the outbox's, covers it
 	}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 
 	"github.com/skillhost/skillhost/internal/home"
@@ -47,6 +48,10 @@ type Action struct {
 	// intent. If it fails, the intent is withdrawn.
 	Parked func(ctx context.Context, intent *gate.Intent) ([]byte, error)
 }
+
+// ErrDecideAgain is returned by an [Action.Run] that has done nothing but wait, if
+// the config changed meanwhile. The request then starts over under the new one.
+var ErrDecideAgain = errors.New("skills.toml changed while the request waited")
 
 // Sender delivers the intents that its Prepare built, perhaps much later and in another process.
 type Sender interface {

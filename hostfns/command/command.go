@@ -58,12 +58,16 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 }
 
 func (s *Service) runInTurn(ctx context.Context, skill string, input []byte) ([]byte, error) {
+	decidedBy := s.env.Config()
 	kept, _ := s.turns.LoadOrStore(skill, semaphore.NewWeighted(wire.Turns))
 	turns := kept.(*semaphore.Weighted)
 	if turns.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
 	defer turns.Release(1)
+	if s.env.Config() != decidedBy {
+		return nil, hostfns.ErrDecideAgain
+	}
 	return s.run(ctx, input)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/skillhost/skillhost/hostfns/command"
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/testhost"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/command"
@@ -61,7 +62,8 @@ func TestInputCannotNameAFile(t *testing.T) {
 func TestRunsInTurnWaitForTheSameSkillOnly(t *testing.T) {
 	limittest.Cap(t, "A skill's runs of one command that take turns: 2 at once")
 	dir := t.TempDir()
-	service, _ := command.New(hostfns.Env{Name: "agent"}, script(`read name; touch "$1/$name"; [ "$name" = quick ] || sleep 600`, dir))
+	env := hostfns.Env{Name: "agent", Config: func() *policy.Config { return nil }}
+	service, _ := command.New(env, script(`read name; touch "$1/$name"; [ "$name" = quick ] || sleep 600`, dir))
 	inTurn := func(ctx context.Context, skill, name string) error {
 		action, err := service.Prepare(ctx, &hostfns.Call{Skill: skill}, wire.OpRunInTurn, []byte(name+"\n"))
 		if err == nil {

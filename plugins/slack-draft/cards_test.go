@@ -177,6 +177,36 @@ func TestMentionsGatherContextWhileTheAgentIsBusy(t *testing.T) {
 	}
 }
 
+func TestADraftThatWaitsForTheAgentFollowsTheConfig(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]struct{ config, shown string }{
+		"a withdrawn grant": {"[skills.slack-draft]\ngrants = { agent = \"none\" }\n", "has no grant"},
+		"another agent":     {"", "From the new agent."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := staffed(t, roomy)
+			o.instruct("hold", "")
+			o.say("<@UBOT> first?")
+			o.say("<@UBOT> second?")
+			o.await("the agent is busy", func() bool { return len(o.inputs()) == 2 })
+			waiting := o.say("<@UBOT> third?")
+			o.await("its context is read", func() bool { return len(o.slack.Calls("search.messages")) == 3 })
+			o.settle()
+
+			oldAgent := *o
+			o.agent = t.TempDir()
+			o.instruct("answer", `{"draft":"From the new agent.","confidence":1}`)
+			o.configure(change.config + roomy)
+			oldAgent.release()
+			contains(t, "the card", o.card(waiting, "").Shown(), change.shown)
+			if runs := len(oldAgent.inputs()); runs != 2 {
+				t.Errorf("the old agent ran %d times", runs)
+			}
+		})
+	}
+}
+
 func TestACardThatSlackRefusesIsReportedAndTriedAgain(t *testing.T) {
 	t.Parallel()
 	o := staffed(t, roomy)
