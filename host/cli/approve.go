@@ -130,7 +130,7 @@ func approve(ctx context.Context, app *shell.App, host *skill.Host, intent *gate
 	case err != nil:
 	case after.State == abi.StateScheduled:
 		app.Printf("%s is approved, and goes out at its time.", after.ID)
-		app.WarnIfNoDaemon()
+		app.WarnIfNoDaemon("sends on schedule")
 	case after.Local:
 		app.Printf("%s has run.\n%s", after.ID, shell.Layout(after.Result))
 	default:

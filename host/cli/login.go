@@ -134,7 +134,7 @@ func logIn(ctx context.Context, app *shell.App, session slacklogin.Session, flag
 	if err := showLogin(ctx, app, session, false); err != nil {
 		return err
 	}
-	app.WarnIfNoDaemon()
+	app.WarnIfNoDaemon("listens to Slack")
 	return nil
 }
 

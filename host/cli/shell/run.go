@@ -46,7 +46,7 @@ func (a *App) Run(ctx context.Context, request skill.Request) error {
 		if send.Error != nil && (send.Error.Code == abi.Refused || send.Error.Code == abi.Parked) && !send.Intent.Announced {
 			a.Notef("%s", send.Intent.Show())
 		} else if send.Intent.State == abi.StateScheduled {
-			a.WarnIfNoDaemon()
+			a.WarnIfNoDaemon("sends on schedule")
 		}
 	}
 	if stream.used || len(outcome.Output) == 0 {
@@ -63,10 +63,10 @@ func (a *App) Run(ctx context.Context, request skill.Request) error {
 	return outcome.Err()
 }
 
-// WarnIfNoDaemon follows anything that needs the daemon in order to happen.
-func (a *App) WarnIfNoDaemon() {
+// WarnIfNoDaemon follows anything that needs the daemon in order to happen. job is what the daemon does.
+func (a *App) WarnIfNoDaemon(job string) {
 	if dirs, err := a.Home(); err == nil && !presence.Running(dirs) {
-		a.Notef(`hint: only the daemon sends on schedule, and it is not running; "host start" starts it`)
+		a.Notef(`hint: only the daemon %s, and it is not running; "host start" starts it`, job)
 	}
 }
 

@@ -20,7 +20,7 @@ func newHost(t *testing.T) *testhost.Host {
 func TestPasteStatusAndLogout(t *testing.T) {
 	h := newHost(t)
 	h.Run("login", "slack", "status").Expect(2, "host login slack")
-	login := h.Pipe(standin.AppToken+"\r\n"+standin.BotToken+"\r\n"+standin.UserToken, "login", "slack", "--paste").Expect(0, "as UOWNER")
+	login := h.Pipe(standin.AppToken+"\r\n"+standin.BotToken+"\r\n"+standin.UserToken, "login", "slack", "--paste").Expect(0, "as UOWNER", "only the daemon listens to Slack")
 	status := h.Run("login", "slack", "status").Expect(0, "morgan (UOWNER) in Example")
 	if printed := login.String() + status.String(); strings.Contains(printed, "standin-") {
 		t.Errorf("a token was printed: %s", printed)
