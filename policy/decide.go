@@ -81,8 +81,11 @@ func Decide(q Question) Decision {
 		return refuse("manifest", "this is a fault in the skill; tell its author",
 			"%s tried to %s through %s, which its manifest does not ask for", skill, q.Effect, service)
 	case !q.Skill.Granted(q.Service).Covers(q.Effect):
-		return refuse("grant", fmt.Sprintf("to allow it, add %s = %q to the grants of [skills.%s] in skills.toml", service, q.Effect, skill),
-			"%s has no grant to %s through %s", skill, q.Effect, service)
+		hint := fmt.Sprintf("to allow it, add %s = %q to the grants of [skills.%s] in skills.toml", service, q.Effect, skill)
+		if q.Wanted != q.Effect {
+			hint += fmt.Sprintf("; to do all its work, the skill asks for %q", q.Wanted) // a read is checked first, and may not be enough
+		}
+		return refuse("grant", hint, "%s has no grant to %s through %s", skill, q.Effect, service)
 	case !q.Declared.Covers(q.Effect):
 		return refuse("command", "", "this request to %s is a %s, and this command may only %s", service, q.Effect, q.Declared)
 	case !q.Caller.Ceiling.Covers(q.Effect):

@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -40,6 +41,14 @@ func TestEachModeForEachCaller(t *testing.T) {
 				t.Errorf("%q, case %d: %+v, want %v", mode, i, got, want[i])
 			}
 		}
+	}
+}
+
+func TestAMissingGrantNamesTheLevelThatTheSkillAsksFor(t *testing.T) {
+	q := question(policy.ModeAsk)
+	q.Skill.Grants, q.Wanted, q.Effect = nil, abi.Draft, abi.Read
+	if hint := policy.Decide(q).Hint; !strings.Contains(hint, `chat = "read"`) || !strings.Contains(hint, `asks for "draft"`) {
+		t.Errorf("hint: %s", hint)
 	}
 }
 

@@ -13,7 +13,7 @@ var sendFeatures = sdk.Command(sdk.Spec{Name: "send", Effect: sdk.Send, Long: tr
 
 type sendArgs struct {
 	Chat   string   `json:"chat" arg:"required,positional,recipient" help:"name or id"`
-	Text   string   `json:"text" arg:"rest,stdin,text" help:"the message; - reads it from standard input"`
+	Text   string   `json:"text" arg:"rest,stdin,text" help:"the message"`
 	Attach []string `json:"attach" arg:"file" help:"a file in the outbox folder; only photos and videos can share a message"`
 	Draft  bool     `json:"draft" alias:"dry-run" effect:"draft" help:"fill the composer and do not send"`
 }
