@@ -154,8 +154,8 @@ func TestSignalDesktopMisbehaves(t *testing.T) {
 			d.port.spoil(`unseen`, socketFaults[round%len(socketFaults)], sync.OnceFunc(func() { notice = d.arrive() }))
 			d.hook.await(notice)
 		}
-		// Without a daemon, each command finds the page and connects to it.
-		d.killDaemon()
+		// Without a daemon, each command finds the page and connects to it. A killed one could leave a draft behind.
+		d.daemon.Stop()
 		d.port.inRounds(len(httpFaults), httpFaults, "/json/list", "/devtools/page")
 		d.serve()
 	})

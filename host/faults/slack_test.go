@@ -135,7 +135,7 @@ type item struct{ State, Summary, Problem string }
 
 func (o *office) inbox() map[string]item {
 	items := map[string]item{}
-	for _, it := range testhost.JSON[struct{ Items []item }](o.Run("run", "slack-draft", "inbox", "--all", "--limit=500", "--json")).Items {
+	for _, it := range testhost.JSON[struct{ Items []item }](o.Run("run", "slack-draft", "inbox", "--all", "--limit=10000", "--json")).Items {
 		items[textPattern.FindString(it.Summary)] = it
 	}
 	return items
