@@ -128,7 +128,13 @@ func (o *office) clickCard(random *rand.Rand) {
 }
 
 func (o *office) underLoad(trouble func()) {
-	o.among([]actor{{400 * time.Millisecond, o.mention}, {300 * time.Millisecond, o.clickCard}, {500 * time.Millisecond, o.answerPending}}, trouble)
+	// The catch-up reads slowly, for Slack's sake, so few are written while there is no socket.
+	mention := func(random *rand.Rand) {
+		if o.workspace.Sockets() > 0 || random.IntN(10) == 0 {
+			o.mention(random)
+		}
+	}
+	o.among([]actor{{400 * time.Millisecond, mention}, {300 * time.Millisecond, o.clickCard}, {500 * time.Millisecond, o.answerPending}}, trouble)
 }
 
 type item struct{ State, Summary, Problem string }

@@ -87,7 +87,8 @@ func (c *catchUp) readMentions(ctx context.Context) error {
 			}
 			more = len(matches) == 100 && page < 100 && after(matches[len(matches)-1].TS, c.since)
 			for _, m := range slices.Backward(matches) {
-				if after(m.TS, c.since) {
+				// Reads are few, and a catch-up that is cut short again and again must still get on.
+				if after(m.TS, c.since) && !c.hasHeard(m.Message) {
 					if err := c.readThread(ctx, m.Channel, m.Thread()); err != nil {
 						return err
 					}

@@ -48,6 +48,19 @@ func (w *workspace) news(channel string, wire wireMessage) (slack.Message, bool)
 	return m, wire.written() && m.TS != "" && m.User != w.Bot
 }
 
+// keysOf names a message, and its present version: an edit may add a mention.
+func (l *listener) keysOf(m slack.Message) (key, seenAs string) {
+	key = l.w.Team + ":" + m.Channel + ":" + m.TS
+	return key, fmt.Sprint(key, m.MentionsOwner, m.MentionsBot)
+}
+
+func (l *listener) hasHeard(m slack.Message) bool {
+	l.heard.Lock()
+	defer l.heard.Unlock()
+	_, seenAs := l.keysOf(m)
+	return l.heard.has(seenAs)
+}
+
 // emit stores each message once, though it may come as two events, as a retry
 // and in a catch-up.
 func (l *listener) emit(ctx context.Context, messages []slack.Message) error {
@@ -57,8 +70,7 @@ func (l *listener) emit(ctx context.Context, messages []slack.Message) error {
 	fresh, restored := map[string]bool{}, l.env.Home.Restored()
 	for _, m := range messages {
 		m.Passive = m.Passive || slack.Time(m.TS).Before(restored)
-		key := l.w.Team + ":" + m.Channel + ":" + m.TS
-		seenAs := fmt.Sprint(key, m.MentionsOwner, m.MentionsBot) // an edit may add a mention
+		key, seenAs := l.keysOf(m)
 		if l.heard.has(seenAs) || fresh[seenAs] {
 			continue
 		}

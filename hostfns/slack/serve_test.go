@@ -123,6 +123,22 @@ func TestCatchUpAfterSleep(t *testing.T) {
 	}
 }
 
+func TestACatchUpReadsNoMentionThatWasHeard(t *testing.T) {
+	server, sink := startSlack(t, standin.Options{}), new(spool)
+	s := serviceOn(t, server)
+	_, stop := serve(t, s, sink)
+	server.Post(alexSays(standin.General, "<@UOWNER> heard"))
+	eventually(t, "it is heard", func() bool { return len(heard(sink, slack.MentionEvent)) == 1 })
+	stop()
+	missed := server.Seed(alexSays(standin.General, "<@UOWNER> missed"))
+	before := len(heard(sink, slack.ResumedEvent))
+	serve(t, s, sink)
+	eventually(t, "caught up", func() bool { return len(heard(sink, slack.ResumedEvent)) > before })
+	if reads := server.Calls("conversations.replies"); len(reads) != 1 || reads[0].Args.Get("ts") != missed.TS {
+		t.Errorf("the threads read: %v", reads)
+	}
+}
+
 func TestOldBacklogIsPassive(t *testing.T) {
 	limittest.Cap(t, "Age of a Slack message that starts automation: 24 hours")
 	w := &workspace{Identity: slack.Identity{Owner: standin.Owner, Bot: standin.Bot}, now: time.Now}
