@@ -84,7 +84,9 @@ func TestSchedulesAndExpiryFollowTheClock(t *testing.T) {
 
 	setClock(0)
 	w.Run("approve", id, "--yes").Expect(1, "expired")
-	w.awaitDelivery(w.schedule("2s", approved|owed))
+	soon := w.schedule("10m", approved|owed)
+	setClock(time.Hour)
+	w.awaitDelivery(soon)
 	if state := w.pendingByText()[ahead].State; state != abi.StateScheduled {
 		t.Errorf("the send whose time has not come is %q", state)
 	}
@@ -155,10 +157,11 @@ func TestSendLimitsFollowTheClock(t *testing.T) {
 	}
 	expectSends(0, exitDone, exitRefused)
 	expectSends(-10*time.Minute, exitRefused)
-	expectSends(2*day, exitDone, exitRefused)
+	expectSends(5*time.Hour, exitDone, exitRefused)
 	expectSends(0, exitRefused)
 
-	held := w.schedule("1s", approved|owed)
+	held := w.schedule("10m", approved|owed)
+	setClock(20 * time.Minute)
 	testhost.Eventually(t, "the limit holds the scheduled send", func() bool { return !w.pendingByText()[held].Retry.IsZero() })
 	expectSends(-year, exitDone, exitRefused)
 	setClock(2 * time.Hour)

@@ -29,7 +29,7 @@ user_token = "env:OWN"
 [services.agent]
 command = [%q, "agent", %q]
 local_only = true
-timeout = "2500ms"
+timeout = "2m"
 
 [skills.slack-draft]
 send_limit = "100000/m"
@@ -227,15 +227,19 @@ func (o *office) awaitNoSocket() {
 func TestTheAgentMisbehaves(t *testing.T) {
 	t.Parallel()
 	o := newWorld(t).withSlack().open()
+	// Its time is up before a hang ends.
+	o.Configure(strings.Replace(string(must(os.ReadFile(o.Dirs().ConfigFile()))), "true\ntimeout = \"2m\"", "true\ntimeout = \"2s\"", 1))
 	o.underLoad(func() { o.model.inRounds(len(httpFaults), httpFaults, "slack_context") })
+	o.awaitCards()
+	o.configure("2m", "")
 	o.expectPromisesKept()
-	failed := 0
+	var problems []string
 	for _, it := range o.inbox() {
-		if it.State == "failed" && it.Problem != "" {
-			failed++
+		if it.State == "failed" {
+			problems = append(problems, it.Problem)
 		}
 	}
-	if failed < len(httpFaults) {
-		t.Errorf("only %d items say that the agent failed", failed)
+	if len(problems) < len(httpFaults) || !strings.Contains(strings.Join(problems, " "), "gave no answer") {
+		t.Errorf("the items say only this of the agent's failures: %q", problems)
 	}
 }
