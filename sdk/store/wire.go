@@ -2,9 +2,7 @@ package store
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/skillhost/skillhost/sdk/internal/memo"
@@ -108,30 +106,7 @@ func appendArg(body []byte, arg any) ([]byte, error) {
 		return append(body, value...), nil
 	case time.Time:
 		return strconv.AppendInt(body, value.UnixMilli(), 10), nil
-	case int:
-		return strconv.AppendInt(body, int64(value), 10), nil
-	case int64:
-		return strconv.AppendInt(body, value, 10), nil
-	case nil:
-		return append(body, "null"...), nil
-	case string:
-		if isPlain(value) {
-			return append(append(append(body, '"'), value...), '"'), nil
-		}
-	case *string:
-		if value == nil {
-			return append(body, "null"...), nil
-		}
-	case []string:
-		if len(value) > 0 && !slices.ContainsFunc(value, func(s string) bool { return !isPlain(s) }) {
-			return append(append(append(body, `["`...), strings.Join(value, `","`)...), `"]`...), nil
-		}
 	}
 	encoded, err := json.Marshal(arg)
 	return append(body, encoded...), err
-}
-
-// isPlain reports whether quotes alone make text a JSON string.
-func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
 }

@@ -1,21 +1,13 @@
 package store
 
 import (
-	"encoding/json"
-	"reflect"
 	"testing"
+	"time"
 )
 
-func TestArgumentsAreEncodedAsEncodingJSONWould(t *testing.T) {
-	for _, arg := range []any{
-		nil, -1, int64(1) << 60, true, "", "plain <a>", `a"b`, `a\b`, "a\nb", "é\xff", (*string)(nil), new("x"),
-		[]string(nil), []string{}, []string{""}, []string{"a", "b"}, []string{"a", `","`},
-	} {
-		ours, err := appendArg(nil, arg)
-		theirs, _ := json.Marshal(arg)
-		var got, want any
-		if err != nil || json.Unmarshal(ours, &got) != nil || json.Unmarshal(theirs, &want) != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%#v became %s (%v), want %s", arg, ours, err, theirs)
-		}
+func TestArgumentsAreEncoded(t *testing.T) {
+	got, err := encode([]Statement{SQL("?", nil, 7, `a"b`, []string{"c"}, time.UnixMilli(5), JSON(`{"d": 1}`), JSON(nil))})
+	if want := `[{"sql":"?","shape":"result","args":[null,7,"a\"b",["c"],5,{"d": 1},null]}]`; string(got) != want {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
