@@ -9,14 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skillhost/skillhost/host/cli/shell"
+	"github.com/skillhost/skillhost/host/control"
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
-
-// approver names the command line in the audit log.
-const approver = "cli"
 
 func approveCommand(app *shell.App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -123,7 +121,7 @@ func askAbout(ctx context.Context, app *shell.App, host *skill.Host, intent *gat
 }
 
 func approve(ctx context.Context, app *shell.App, host *skill.Host, intent *gate.Intent) error {
-	after, err := host.Gateway.Approve(ctx, intent.ID, approver)
+	after, err := control.Decide(ctx, host, control.Verdict{Intent: intent.ID, Approve: true})
 	switch {
 	case err != nil && after != nil && after.State == abi.StateParked:
 		app.Printf("%s was not sent, and still waits.", after.ID)
@@ -140,7 +138,7 @@ func approve(ctx context.Context, app *shell.App, host *skill.Host, intent *gate
 }
 
 func deny(ctx context.Context, app *shell.App, host *skill.Host, intent *gate.Intent) error {
-	after, err := host.Gateway.Deny(ctx, intent.ID, approver)
+	after, err := control.Decide(ctx, host, control.Verdict{Intent: intent.ID})
 	if err == nil && after.State == abi.StateUnknown {
 		app.Printf("%s is cleared from the list.", after.ID)
 	} else if err == nil {

@@ -1,5 +1,5 @@
 // Package control is the daemon's owner-only socket. The command line passes
-// its calls through it, to be run by workers that are already warm.
+// its calls and approvals through it, since workers and connections are warm there.
 package control
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/oldenv"
+	"github.com/skillhost/skillhost/policy/gate"
 )
 
 // maxBody bounds one message's body.
@@ -22,17 +23,20 @@ const maxBody = 128 << 20
 
 // message is a line of JSON, followed by Size bytes of body. A connection carries one exchange.
 type message struct {
-	// The client sends Stop, or Invoke with the arguments as its body.
-	Stop   bool           `json:"stop,omitempty"`
-	Invoke *skill.Request `json:"invoke,omitempty"`
-	Stream bool           `json:"stream,omitempty"`
-	Setup  string         `json:"setup,omitempty"`
+	// The client sends Stop, Verdict, or Invoke with the arguments as its body.
+	Stop    bool           `json:"stop,omitempty"`
+	Invoke  *skill.Request `json:"invoke,omitempty"`
+	Verdict *Verdict       `json:"verdict,omitempty"`
+	Stream  bool           `json:"stream,omitempty"`
+	Setup   string         `json:"setup,omitempty"`
 
 	// The daemon answers Declined, or any number of Progress and Output, and then Outcome.
 	Declined bool           `json:"declined,omitempty"`
 	Progress string         `json:"progress,omitempty"`
 	Output   bool           `json:"output,omitempty"`
 	Outcome  *skill.Outcome `json:"outcome,omitempty"`
+	// Intent comes with the Outcome of a Verdict.
+	Intent *gate.Intent `json:"intent,omitempty"`
 
 	Size int `json:"size,omitempty"`
 }

@@ -70,7 +70,7 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 	case m.Stop:
 		stop()
 		return
-	case m.Invoke == nil || m.Setup != setup(host) || daemon.Err() != nil:
+	case m.Invoke == nil && m.Verdict == nil || m.Setup != setup(host) || daemon.Err() != nil:
 		_ = client.send(message{Declined: true}, nil) // the client is gone, or hears it
 		return
 	}
@@ -85,6 +85,10 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 		_, _ = client.reader.ReadByte()
 		cancel(errors.New("interrupted"))
 	}()
+	if m.Verdict != nil {
+		m.Verdict.serve(ctx, client, host)
+		return
+	}
 	request := *m.Invoke
 	request.Args = args
 	request.Progress = func(line string) { _ = client.send(message{Progress: line}, nil) }

@@ -49,6 +49,19 @@ func TestFromMentionToPostedReply(t *testing.T) {
 	}
 }
 
+func TestTheCommandLineAnswersWithTheDaemonsTokens(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, roomy)
+	wanted, unwanted := o.say("<@UBOT> one?"), o.say("<@UBOT> two?")
+	approved, denied := o.item(wanted, stateDrafted), o.item(unwanted, stateDrafted)
+	o.Env = nil
+	o.Run("approve", approved.Intent, "--yes").Expect(0, "is sent")
+	o.Run("approve", approved.Intent, "--yes").Expect(1, "its state is sent")
+	o.Run("deny", denied.Intent).Expect(0, "is denied")
+	o.card(wanted, "Posted as you.")
+	o.card(unwanted, "Denied.")
+}
+
 func TestRegenerateEditAndDismiss(t *testing.T) {
 	t.Parallel()
 	o := staffed(t, roomy)
