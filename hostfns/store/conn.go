@@ -37,6 +37,7 @@ type conn struct {
 	path       string
 	file       os.FileInfo
 	statements map[string]*sqlite3.Stmt
+	controls   map[string]*sqlite3.Stmt
 	// scratch is where answers are built, so that each does not grow a buffer anew.
 	scratch []byte
 	// indexes names the FTS5 tables, and written holds their rows that the open transaction has changed.
@@ -64,7 +65,7 @@ func open(ctx context.Context, path string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: db, path: path, file: file, statements: map[string]*sqlite3.Stmt{}, written: map[string][]int64{}, version: -1}
+	c := &conn{db: db, path: path, file: file, statements: map[string]*sqlite3.Stmt{}, controls: map[string]*sqlite3.Stmt{}, written: map[string][]int64{}, version: -1}
 	err = c.within(ctx, func() error {
 		db.UpdateHook(c.noteWrite)
 		db.Limit(sqlite3.LIMIT_LENGTH, maxResult)
@@ -205,6 +206,19 @@ func (c *conn) script(sql string) error {
 	return c.db.Exec(sql)
 }
 
+// control runs one of the host's few statements that begin and end transactions.
+// They are kept apart from a skill's, for the reason that script gives.
+func (c *conn) control(sql string) (err error) {
+	c.trusted = true
+	defer func() { c.trusted = false }()
+	if c.controls[sql] == nil {
+		if c.controls[sql], _, err = c.db.Prepare(sql); err != nil {
+			return err
+		}
+	}
+	return c.controls[sql].Exec()
+}
+
 // number reads a pragma that skills may read too.
 func (c *conn) number(sql string) (int, error) {
 	stmt, err := c.prepared(sql)
@@ -218,5 +232,8 @@ func (c *conn) number(sql string) (int, error) {
 
 func (c *conn) close() error {
 	c.forgetStatements()
+	for _, stmt := range c.controls {
+		_ = stmt.Close() // only repeats the error of its last run
+	}
 	return c.db.Close()
 }

@@ -37,7 +37,7 @@ func (c *conn) commit() error {
 	if len(c.indexes) > 0 && c.db.TxnState("main") == sqlite3.TXN_WRITE {
 		defer clear(c.written)
 		// A savepoint makes FTS5 write what it has gathered.
-		if err := c.script("SAVEPOINT flush"); err != nil {
+		if err := c.control("SAVEPOINT flush"); err != nil {
 			return err
 		}
 		for index, rows := range c.written {
@@ -47,7 +47,7 @@ func (c *conn) commit() error {
 			}
 		}
 	}
-	return c.script("COMMIT")
+	return c.control("COMMIT")
 }
 
 func (c *conn) mendIndex(index string, rows []int64) error {

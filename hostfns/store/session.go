@@ -71,7 +71,7 @@ func (s *session) runHeld(ctx context.Context, statements []statement) (reply []
 	}
 	err = c.within(ctx, func() (err error) {
 		if reply, err = c.answer("SAVEPOINT batch", statements); err == nil {
-			err = c.script("RELEASE batch")
+			err = c.control("RELEASE batch")
 		}
 		if err != nil {
 			c.spent = c.script("ROLLBACK TO batch; RELEASE batch") != nil
@@ -97,7 +97,7 @@ func (c *conn) beginFor(statements []statement) (string, error) {
 
 // answer runs statements after begin, and gives a line for each.
 func (c *conn) answer(begin string, statements []statement) ([]byte, error) {
-	if err := c.script(begin); err != nil {
+	if err := c.control(begin); err != nil {
 		return nil, err
 	}
 	out := output{buf: c.scratch[:0]}
@@ -128,7 +128,7 @@ func (s *session) begin(ctx context.Context) error {
 		if err := s.pool.awaitTurn(ctx, c); err != nil {
 			return err
 		}
-		return c.script(beginWriting)
+		return c.control(beginWriting)
 	})
 	if err != nil {
 		s.pool.give(c)
