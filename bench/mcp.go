@@ -56,20 +56,24 @@ func benchMCP(b *Bench, messages int, goal func(mcpCase) mcpGoal, start, memory 
 	for _, c := range mcpCases() {
 		names, goals = append(names, c.name), append(goals, goal(c))
 	}
-	ours, err := mcpFigures(b.ourMCP(messages))
+	server, err := b.ourMCP(messages)
+	servers := []*mcpServer{server}
+	if python := os.Getenv(pythonVariable); python != "" && err == nil {
+		server, err = b.signalMCP(python, messages)
+		servers = append(servers, server)
+	}
 	if err != nil {
 		return err
 	}
-	var peer []Figure
-	if python := os.Getenv(pythonVariable); python != "" {
-		if peer, err = mcpFigures(b.signalMCP(python, messages)); err != nil {
-			return err
-		}
+	figures, err := mcpFigures(servers)
+	if err != nil {
+		return err
 	}
+	ours := figures[0]
 	for i, name := range names {
 		row := Row{Name: fmt.Sprintf("MCP, %dk messages: %s", messages/1000, name), Ours: ours[i], Ratio: goals[i].ratio}
-		if peer != nil {
-			row.Peer, row.PeerName = peer[i], "signal-mcp"
+		if len(figures) > 1 {
+			row.Peer, row.PeerName = figures[1][i], "signal-mcp"
 		} else if goals[i].peer != 0 {
 			row.Peer, row.PeerName = Figure{Amount: goals[i].peer, Unit: ours[i].Unit}, "signal-mcp, recorded"
 		}
@@ -78,12 +82,29 @@ func benchMCP(b *Bench, messages int, goal func(mcpCase) mcpGoal, start, memory 
 	return nil
 }
 
-// mcpFigures returns the time to start, the two sizes after it, and the time of each case.
-func mcpFigures(server *mcpServer, err error) ([]Figure, error) {
-	if err != nil {
-		return nil, err
+// mcpFigures returns for each server the time to start, the two sizes after it, and the time of each case.
+// The servers take turns at each case, since the machine's speed drifts within a minute.
+func mcpFigures(servers []*mcpServer) (figures [][]Figure, err error) {
+	figures = make([][]Figure, len(servers))
+	for i, server := range servers {
+		if figures[i], err = startFigures(server); err != nil {
+			return nil, err
+		}
 	}
-	defer server.stop()
+	for _, c := range mcpCases() {
+		for i, server := range servers {
+			samples, err := measure.Repeat(mcpCalls, func() error { return server.call(c) })
+			if err != nil {
+				return nil, err
+			}
+			figures[i] = append(figures[i], Took(samples.Median()))
+		}
+	}
+	return figures, nil
+}
+
+// startFigures leaves the server running.
+func startFigures(server *mcpServer) ([]Figure, error) {
 	var starts measure.Samples
 	for i := range mcpStarts + 1 {
 		server.stop()
@@ -96,16 +117,5 @@ func mcpFigures(server *mcpServer, err error) ([]Figure, error) {
 		}
 	}
 	usage, err := measure.Tree(server.process.Process.Pid)
-	if err != nil {
-		return nil, err
-	}
-	figures := []Figure{Took(starts.Median()), Memory(usage.Resident), Memory(usage.Private)}
-	for _, c := range mcpCases() {
-		samples, err := measure.Repeat(mcpCalls, func() error { return server.call(c) })
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, Took(samples.Median()))
-	}
-	return figures, nil
+	return []Figure{Took(starts.Median()), Memory(usage.Resident), Memory(usage.Private)}, err
 }
