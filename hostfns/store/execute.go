@@ -19,6 +19,7 @@ type statement struct {
 	SQL   string           `json:"sql"`
 	Shape wire.Shape       `json:"shape"`
 	Args  []jsontext.Value `json:"args"`
+	If    string           `json:"if"`
 }
 
 // decodeStatements is hostfns.Decode at several times the speed, since a read sends kilobytes of SQL.
@@ -53,6 +54,10 @@ func (o *output) passOn() error {
 
 // execute runs one statement and appends its answer.
 func (c *conn) execute(s statement, out *output) error {
+	if applies, err := c.applies(s); !applies {
+		out.buf = append(out.buf, "null"...)
+		return err
+	}
 	return c.bound(s, func(stmt *sqlite3.Stmt) error {
 		switch s.Shape {
 		case wire.AsResult:
@@ -79,6 +84,21 @@ func (c *conn) execute(s statement, out *output) error {
 			return fmt.Errorf("the store has no shape %q", s.Shape)
 		}
 	})
+}
+
+// applies reports whether a statement has no condition, or one that finds a row.
+func (c *conn) applies(s statement) (found bool, err error) {
+	if s.If == "" {
+		return true, nil
+	}
+	err = c.bound(statement{SQL: s.If}, func(stmt *sqlite3.Stmt) error {
+		if !stmt.ReadOnly() {
+			return errors.New("a condition cannot change the store")
+		}
+		found = stmt.Step()
+		return stmt.Err()
+	})
+	return found && err == nil, err
 }
 
 // bound hands use the statement with its arguments, and leaves it ready for the next time.

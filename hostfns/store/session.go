@@ -2,13 +2,12 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/skillhost/skillhost/hostfns"
 )
-
-const beginWriting = "BEGIN IMMEDIATE"
 
 // session is one call's use of its store.
 type session struct {
@@ -48,14 +47,9 @@ func (s *session) run(ctx context.Context, statements []statement) ([]byte, erro
 	defer s.pool.give(c)
 	var reply []byte
 	err = c.within(ctx, func() (err error) {
-		begin, err := c.beginFor(statements)
-		if begin == beginWriting {
-			err = s.pool.awaitTurn(ctx, c)
+		if err = s.beginFor(ctx, c, statements); err == nil {
+			reply, err = c.answer(statements)
 		}
-		if err != nil {
-			return err
-		}
-		reply, err = c.answer(begin, statements)
 		if err != nil {
 			return err
 		}
@@ -70,7 +64,10 @@ func (s *session) runHeld(ctx context.Context, statements []statement) (reply []
 		return nil, errors.New("an earlier failure has ended the store's transaction")
 	}
 	err = c.within(ctx, func() (err error) {
-		if reply, err = c.answer("SAVEPOINT batch", statements); err == nil {
+		if err = c.control("SAVEPOINT batch"); err != nil {
+			return err
+		}
+		if reply, err = c.answer(statements); err == nil {
 			err = c.control("RELEASE batch")
 		}
 		if err != nil {
@@ -82,24 +79,36 @@ func (s *session) runHeld(ctx context.Context, statements []statement) (reply []
 }
 
 // beginFor takes the write lock at the start if any statement needs it, since SQLite cannot wait for it later.
-func (c *conn) beginFor(statements []statement) (string, error) {
-	for _, s := range statements {
-		stmt, err := c.prepared(s.SQL)
-		if err != nil {
-			return "", err
+// Conditions are tried inside the reading transaction, so one that fails here fails again.
+func (s *session) beginFor(ctx context.Context, c *conn, statements []statement) error {
+	if err := c.control("BEGIN"); err != nil {
+		return err
+	}
+	for _, next := range statements {
+		stmt, err := c.prepared(next.SQL)
+		writes := err == nil && !stmt.ReadOnly()
+		if writes {
+			writes, err = c.applies(next)
 		}
-		if !stmt.ReadOnly() {
-			return beginWriting, nil
+		if err != nil {
+			return err
+		}
+		if writes {
+			return cmp.Or(c.control("ROLLBACK"), s.beginWriting(ctx, c))
 		}
 	}
-	return "BEGIN", nil
+	return nil
 }
 
-// answer runs statements after begin, and gives a line for each.
-func (c *conn) answer(begin string, statements []statement) ([]byte, error) {
-	if err := c.control(begin); err != nil {
-		return nil, err
+func (s *session) beginWriting(ctx context.Context, c *conn) error {
+	if err := s.pool.awaitTurn(ctx, c); err != nil {
+		return err
 	}
+	return c.control("BEGIN IMMEDIATE")
+}
+
+// answer runs statements, and gives a line for each.
+func (c *conn) answer(statements []statement) ([]byte, error) {
 	out := output{buf: c.scratch[:0]}
 	for i, s := range statements {
 		if i > 0 {
@@ -124,13 +133,7 @@ func (s *session) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = c.within(ctx, func() error {
-		if err := s.pool.awaitTurn(ctx, c); err != nil {
-			return err
-		}
-		return c.control(beginWriting)
-	})
-	if err != nil {
+	if err := c.within(ctx, func() error { return s.beginWriting(ctx, c) }); err != nil {
 		s.pool.give(c)
 		return err
 	}

@@ -162,6 +162,28 @@ func TestAllOrNothing(t *testing.T) {
 	f.wantCount(1)
 }
 
+func TestAStatementWithAConditionWaitsOnlyIfItRuns(t *testing.T) {
+	f := start(t)
+	erase := store.SQL(`DELETE FROM notes`).If(`SELECT 1 FROM notes`)
+	writer := f.db()
+	f.check(writer.Transaction(func() error {
+		f.add(writer, "a")
+		impatient, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		answers, err := f.client(impatient, f.call()).Batch(erase, store.SQL(`SELECT 7`).As(store.AsValue))
+		if got := string(bytes.Join(answers, []byte("|"))); got != "null|7" {
+			t.Errorf("beside a writer: %s, %v", got, err)
+		}
+		return nil
+	}))
+	_, err := f.db().Batch(store.SQL(`SELECT 1`).If(`DELETE FROM notes`))
+	wantError(t, err, "cannot change the store")
+	f.wantCount(1)
+	_, err = f.db().Batch(erase)
+	f.check(err)
+	f.wantCount(0)
+}
+
 func TestMigrations(t *testing.T) {
 	f := start(t)
 	f.add(f.db(), "kept")

@@ -193,23 +193,19 @@ func newestUnread(c *sdk.Call, limit int, note string, mark bool) (sdk.Raw[Unrea
 		return nil, err
 	}
 	newest := `SELECT id FROM messages WHERE unread AND ` + mayRead("+chat") + ` ORDER BY id DESC`
-	// Marking takes the write lock even if it finds nothing to mark, so a look that waits for no one comes first.
-	answers, err := readHistory(c, store.SQL(newest+` LIMIT 1`).As(store.AsValue), untrustedSenders("true"))
-	if err != nil {
-		return nil, err
+	queries := []store.Statement{
+		messagesIn(newest+` LIMIT ?`, limit), store.SQL(newest+` LIMIT 1 OFFSET ?`, limit).As(store.AsValue), untrustedSenders("true"),
 	}
-	if rest.Warnings, err = warningsIn(answers[1]); err != nil {
-		return nil, err
-	} else if string(answers[0]) == "null" {
-		return withMessages[Unread]([]byte("[]"), rest)
-	}
-	queries := []store.Statement{messagesIn(newest+` LIMIT ?`, limit), store.SQL(newest+` LIMIT 1 OFFSET ?`, limit).As(store.AsValue)}
 	if mark {
 		// While a message is overdue, readHistory drops these answers and asks again.
-		queries = append(queries, seeing(`(`+newest+` LIMIT ?) AND NOT EXISTS (SELECT 1 FROM messages WHERE expires_at <= `+nowMS+`)`, limit))
+		queries = append(queries, seeing(`(`+newest+` LIMIT ?) AND NOT EXISTS (SELECT 1 FROM messages WHERE expires_at <= `+nowMS+`)`, limit).If(newest))
 	}
-	if answers, err = readHistory(c, queries...); err == nil && mark {
-		err = afterSeeing(c, answers[2])
+	answers, err := readHistory(c, queries...)
+	if err == nil && mark {
+		err = afterSeeing(c, answers[3])
+	}
+	if err == nil {
+		rest.Warnings, err = warningsIn(answers[2])
 	}
 	if err != nil {
 		return nil, err

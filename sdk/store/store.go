@@ -82,37 +82,37 @@ func (db DB) ExportBetween(before string, query Statement, after string) (abi.Ha
 
 // RawRows returns a query's rows as a JSON list, unparsed.
 func RawRows[T any](db DB, sql string, args ...any) (sdk.Raw[[]T], error) {
-	return db.request(OpRun, []Statement{{sql, args, AsRows}})
+	return db.request(OpRun, []Statement{SQL(sql, args...).As(AsRows)})
 }
 
 // RawRow returns a query's first row as JSON, unparsed, or null.
 func RawRow[T any](db DB, sql string, args ...any) (sdk.Raw[T], error) {
-	return db.request(OpRun, []Statement{{sql, args, AsRow}})
+	return db.request(OpRun, []Statement{SQL(sql, args...).As(AsRow)})
 }
 
 // RawColumn returns the first value of each row as a JSON list, unparsed.
 func RawColumn[T any](db DB, sql string, args ...any) (sdk.Raw[[]T], error) {
-	return db.request(OpRun, []Statement{{sql, args, AsColumn}})
+	return db.request(OpRun, []Statement{SQL(sql, args...).As(AsColumn)})
 }
 
 // Rows decodes a query's rows into structs, by their json tags.
 func Rows[T any](db DB, sql string, args ...any) ([]T, error) {
-	return decoded[[]T](db, Statement{sql, args, AsRows})
+	return decoded[[]T](db, SQL(sql, args...).As(AsRows))
 }
 
 // Row decodes a query's first row. It returns nil if there is none.
 func Row[T any](db DB, sql string, args ...any) (*T, error) {
-	return decoded[*T](db, Statement{sql, args, AsRow})
+	return decoded[*T](db, SQL(sql, args...).As(AsRow))
 }
 
 // Column returns the first value of each row.
 func Column[T any](db DB, sql string, args ...any) ([]T, error) {
-	return decoded[[]T](db, Statement{sql, args, AsColumn})
+	return decoded[[]T](db, SQL(sql, args...).As(AsColumn))
 }
 
 // Value returns the first value of the first row; with no row, or NULL, T's zero value.
 func Value[T any](db DB, sql string, args ...any) (T, error) {
-	return decoded[T](db, Statement{sql, args, AsValue})
+	return decoded[T](db, SQL(sql, args...).As(AsValue))
 }
 
 func decoded[T any](db DB, statement Statement) (T, error) {

@@ -39,6 +39,8 @@ type Statement struct {
 	SQL   string `json:"sql"`
 	Args  []any  `json:"args"`
 	Shape Shape  `json:"shape"`
+	// Condition is set by [Statement.If].
+	Condition string `json:"if,omitempty"`
 }
 
 // JSON is an argument that is already a JSON object or list. The guest does not scan it.
@@ -59,11 +61,18 @@ type ExportRequest struct {
 }
 
 // SQL makes a statement whose answer is a Result.
-func SQL(sql string, args ...any) Statement { return Statement{sql, args, AsResult} }
+func SQL(sql string, args ...any) Statement { return Statement{SQL: sql, Args: args, Shape: AsResult} }
 
 // As returns the statement with another shape.
 func (s Statement) As(shape Shape) Statement {
 	s.Shape = shape
+	return s
+}
+
+// If returns a statement that runs only if query, which takes no arguments, finds a row.
+// Otherwise its answer is null, and its batch does not wait for the write lock on its account.
+func (s Statement) If(query string) Statement {
+	s.Condition = query
 	return s
 }
 
@@ -79,6 +88,10 @@ func encode(statements []Statement) ([]byte, error) {
 			return nil, err
 		}
 		body = append(append(body, `{"sql":`...), sql...)
+		if s.Condition != "" {
+			condition, _ := quotedSQL.Get(s.Condition, quote) // a string always encodes
+			body = append(append(body, `,"if":`...), condition...)
+		}
 		body = append(body, `,"shape":"`+s.Shape+`","args":[`...)
 		for j, arg := range s.Args {
 			if j > 0 {
