@@ -48,27 +48,26 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 			WithHint(`under [services.%s] in skills.toml, set command = ["my-agent"] or a preset, and local_only = true`, s.env.Name)
 	}
 	input, err := s.defuse(body)
-	run := func(ctx context.Context) ([]byte, error) {
-		if op == wire.OpRunInTurn {
-			return s.runInTurn(ctx, call.Skill, input)
-		}
-		return s.run(ctx, input)
+	var turns *semaphore.Weighted
+	if op == wire.OpRunInTurn {
+		kept, _ := s.turns.LoadOrStore(call.Skill, semaphore.NewWeighted(wire.Turns))
+		turns = kept.(*semaphore.Weighted)
 	}
+	run := func(ctx context.Context) ([]byte, error) { return s.run(ctx, input, turns) }
 	return hostfns.Action{Op: wire.OpRun, Effect: abi.Draft, ChatsChecked: true, Run: run}, err
 }
 
-func (s *Service) runInTurn(ctx context.Context, skill string, input []byte) ([]byte, error) {
+// takeTurn fails if the config changed during the wait, since the grant or the program may be gone.
+func (s *Service) takeTurn(ctx context.Context, turns *semaphore.Weighted) error {
 	decidedBy := s.env.Config()
-	kept, _ := s.turns.LoadOrStore(skill, semaphore.NewWeighted(wire.Turns))
-	turns := kept.(*semaphore.Weighted)
 	if turns.Acquire(ctx, 1) != nil {
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	defer turns.Release(1)
 	if s.env.Config() != decidedBy {
-		return nil, hostfns.ErrDecideAgain
+		turns.Release(1)
+		return hostfns.ErrDecideAgain
 	}
-	return s.run(ctx, input)
+	return nil
 }
 
 // defuse keeps the input from naming a file, or a slash command, to an agent program.
@@ -87,16 +86,10 @@ func (s *Service) defuse(input []byte) ([]byte, error) {
 	}
 }
 
-func (s *Service) run(ctx context.Context, input []byte) ([]byte, error) {
-	timeout := cmp.Or(s.settings.Timeout.Duration, defaultTimeout)
+// run makes all ready before it takes one of the turns, if there are any, and tidies up after it.
+func (s *Service) run(ctx context.Context, input []byte, turns *semaphore.Weighted) ([]byte, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	timer := time.AfterFunc(timeout, func() {
-		stop(abi.Errorf(abi.Failed, "%s gave no answer in %v and was stopped", s.env.Name, timeout).
-			WithHint("if it needs longer, raise timeout under [services.%s] in skills.toml", s.env.Name))
-	})
-	defer timer.Stop()
-
 	spec, files, err := expand(s.settings)
 	defer os.RemoveAll(files)
 	if err != nil {
@@ -111,6 +104,18 @@ func (s *Service) run(ctx context.Context, input []byte) ([]byte, error) {
 		stop(abi.Errorf(abi.Failed, "%s printed over %d MiB and was stopped", s.env.Name, wire.MaxOutput>>20))
 	}}
 	p.Stdin, p.Stdout = bytes.NewReader(input), &stdout
+	if turns != nil {
+		if err := s.takeTurn(ctx, turns); err != nil {
+			return nil, err
+		}
+		defer turns.Release(1)
+	}
+	timeout := cmp.Or(s.settings.Timeout.Duration, defaultTimeout)
+	timer := time.AfterFunc(timeout, func() {
+		stop(abi.Errorf(abi.Failed, "%s gave no answer in %v and was stopped", s.env.Name, timeout).
+			WithHint("if it needs longer, raise timeout under [services.%s] in skills.toml", s.env.Name))
+	})
+	defer timer.Stop()
 	err = p.Run()
 	switch {
 	case ctx.Err() != nil:
