@@ -86,7 +86,7 @@ func (p *pool) pop() *conn {
 func (p *pool) give(c *conn) {
 	defer func() { <-p.slots }()
 	if !c.spent && !c.db.GetAutocommit() {
-		c.spent = c.within(context.Background(), func() error { return c.script("ROLLBACK") }) != nil
+		c.spent = c.within(context.Background(), func() error { return c.control("ROLLBACK") }) != nil
 	}
 	if c.hasTurn {
 		c.hasTurn = false

@@ -3,12 +3,12 @@
 package secret
 
 import (
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy/kinds"

@@ -22,7 +22,6 @@ type Call struct {
 	Args   url.Values
 	Error  string // Slack's error code, if it failed
 	At     time.Time
-	Took   time.Duration // from At until the answer was ready
 }
 
 // Fault spoils one call. Set one of its fields, or Error with AfterEffect.
@@ -171,7 +170,6 @@ func (s *Server) run(call Call, m method, token string, err error) (object, erro
 	if err != nil {
 		call.Error = err.Error()
 	}
-	call.Took = time.Since(call.At)
 	s.calls = append(s.calls, call)
 	return reply, err
 }
