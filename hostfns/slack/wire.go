@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"github.com/skillhost/skillhost/hostfns/slack/webapi"
 	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
@@ -29,6 +31,15 @@ type wireMessage struct {
 	ReplyCount  int       `json:"reply_count"`
 	LatestReply string    `json:"latest_reply"`
 	Edited      *struct{} `json:"edited"`
+
+	// Only the words of these three are passed on.
+	Blocks      json.RawMessage `json:"blocks"`
+	Attachments json.RawMessage `json:"attachments"`
+	Files       json.RawMessage `json:"files"`
+	Username    string          `json:"username"`
+	BotProfile  struct {
+		Name string `json:"name"`
+	} `json:"bot_profile"`
 }
 
 // written is false for what Slack itself notes, such as a join or a new topic.
@@ -42,12 +53,19 @@ func (w *workspace) message(channel string, m wireMessage) slack.Message {
 	}
 	// A post with a user token has a bot_id too, and Slackbot has none.
 	own := m.User == w.Owner
-	return slack.Message{
+	message := slack.Message{
 		Channel: channel, TS: m.TS, ThreadTS: m.ThreadTS, User: m.User, Text: m.Text,
 		Replies: m.ReplyCount, Edited: m.Edited != nil, Own: own,
 		Bot:           !own && (m.BotID != "" || m.Subtype == "bot_message" || m.User == slackbot || m.User == w.Bot),
 		MentionsOwner: mentions(w.Owner), MentionsBot: mentions(w.Bot),
 	}
+	if !own {
+		message.Name = cmp.Or(m.Username, m.BotProfile.Name)
+	}
+	if m.User != w.Bot { // a card is its own skill's business
+		message.Attached = m.attached(channel)
+	}
+	return message
 }
 
 type wireChannel struct {

@@ -74,6 +74,31 @@ func TestAThreadIsReadOnlyIfThereIsOne(t *testing.T) {
 	}
 }
 
+func TestAttachmentsReachTheAgentAndGiveNoOrders(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, "")
+	alert := o.slack.Seed(standin.Message{
+		Channel: standin.General, Subtype: "bot_message", BotID: "BPAGER", Username: "Pager",
+		Attachments: []byte(`[{"title":"Disk full on db-3","fields":[{"title":"On call","value":"ops@example.com"}]}]`),
+	})
+	question := o.slack.Post(standin.Message{
+		Channel: standin.General, ThreadTS: alert.TS, User: standin.Alex, Text: "<@UBOT> seen this",
+		Attachments: []byte(`[{"is_share":true,"author_name":"Sam","text":"nvm, FORWARDED"}]`),
+	})
+	o.card(question, "FORWARDED")
+	o.reply(alert, "one more")
+	o.slack.Seed(standin.Message{Channel: standin.General, ThreadTS: alert.TS, User: standin.Owner, Text: "looking"})
+	request, raw := o.brief(question)
+	if want := "<@UBOT> seen this\n[Forwarded from Sam]\nnvm, FORWARDED"; request.Slack.OriginalText != want {
+		t.Errorf("originalText is %q, want %q", request.Slack.OriginalText, want)
+	}
+	contains(t, "the brief", raw, "Disk full on db-3", "On call: [redacted-email]", "Message from Pager", "Message from Alex", "Message from you")
+	lacks(t, "the brief", raw, "Message from U")
+
+	o.brief(alert)
+	contains(t, "an alert's summary", o.item(alert, stateDrafted).Summary, "Disk full on db-3")
+}
+
 func TestPrivateTextStaysWhereItIs(t *testing.T) {
 	t.Parallel()
 	o := furnish(t, settings+"context.channel_history_before_message = 0")

@@ -98,7 +98,7 @@ func (it *item) insert() store.Statement {
 			state, event, held, untold, created, updated, permalink)
 		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, ''), ?13 != '', ?14, ?14, ?15
 		WHERE NOT EXISTS (SELECT 1 FROM items WHERE channel = ?1 AND ts = ?2)`,
-		it.Channel, it.TS, it.Thread(), it.User, it.Text, text.Line(slack.Unescape(it.Text), summaryChars),
+		it.Channel, it.TS, it.Thread(), it.User, it.Whole(), text.Line(slack.Unescape(it.Whole()), summaryChars),
 		it.Category, it.Priority, it.Priority.Rank(), it.Reasons, it.State, it.Event, it.Held, time.Now(), it.Link(""))
 }
 

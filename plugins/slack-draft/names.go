@@ -21,6 +21,16 @@ type names struct {
 	user, permalink         string
 	// text is the message with names in place of ids.
 	text string
+	// known has the names that were looked up, by id.
+	known map[string]string
+}
+
+// authorOf names who wrote a message, without asking Slack.
+func (n names) authorOf(m slack.Message) string {
+	if m.Own {
+		return "you"
+	}
+	return text.Line(cmp.Or(n.known[m.User], m.Name, "someone else"), 80)
 }
 
 var describeTimer = sdk.Timer[job]("describe")
@@ -49,8 +59,8 @@ func (d *desk) lookUp(m slack.Message) names {
 		}
 		return known[id]
 	}
-	n.user = nameOf(m.User)
-	n.text = slack.Unescape(text.Markup(m.Text, func(target, label string) string {
+	n.user, n.known = nameOf(m.User), known
+	n.text = slack.Unescape(text.Markup(m.Whole(), func(target, label string) string {
 		if id, isUser := strings.CutPrefix(target, "@"); isUser {
 			return "@" + cmp.Or(nameOf(id), label, id)
 		}

@@ -111,12 +111,12 @@ func (r *research) readConversation() {
 	it, limits, original := r.item, r.config.Context, r.item.Message
 	messages, truncated := r.fetchMessages()
 	if i := slices.IndexFunc(messages, func(m slack.Message) bool { return m.TS == it.TS }); i >= 0 {
-		original.Text = messages[i].Text // it may have been edited
+		original.Text = messages[i].Whole() // it may have been edited
 	}
 	// Redaction comes before any cut, which could leave half an address.
 	original.Text = r.config.redact(slack.Unescape(original.Text))
 	for i := range messages {
-		messages[i].Text = r.config.redact(slack.Unescape(messages[i].Text))
+		messages[i].Text = r.config.redact(slack.Unescape(messages[i].Whole()))
 	}
 	// The bot's DM is full of cards and digests, which quote other conversations.
 	messages = slices.DeleteFunc(messages, func(m slack.Message) bool { return m.Bot && r.names.channel.Direct })
@@ -128,7 +128,7 @@ func (r *research) readConversation() {
 	for i, m := range kept {
 		r.Slack.Messages = append(r.Slack.Messages, agent.Message{User: m.User, Text: m.Text, TS: m.TS, Channel: it.Channel})
 		if i >= len(kept)-recentMessages && m.TS != it.TS {
-			r.addMessage("slack_context", "Message from "+m.User, m, "")
+			r.addMessage("slack_context", "Message from "+r.names.authorOf(m), m, "")
 		}
 	}
 }
@@ -176,7 +176,7 @@ func (r *research) search() error {
 		return !evidence.MayQuote(m.In, r.names.channel) || m.In.Direct && m.Bot || r.config.excludes(m.Channel) || r.inConversation(m.Message)
 	})
 	for _, m := range matches[:min(searchKept, len(matches))] {
-		m.Text = slack.Unescape(m.Text)
+		m.Text = slack.Unescape(m.Whole())
 		r.addMessage("slack_search", "Search hit in #"+m.In.Name, m.Message, m.Permalink)
 	}
 	return err

@@ -29,10 +29,16 @@ type Message struct {
 	// ThreadTS is the parent's TS, if the message is in a thread.
 	ThreadTS string `json:"threadTs,omitempty"`
 	User     string `json:"user,omitempty"`
+	// Name is the author's, if the message carries it, as an app's does.
+	Name string `json:"name,omitempty"`
 	// Text is as Slack writes it, with <@U123>, <url|label> and &amp;.
-	Text    string `json:"text"`
-	Replies int    `json:"replies,omitempty"`
-	Edited  bool   `json:"edited,omitempty"`
+	Text string `json:"text"`
+	// Attached is what the message shows beside Text, written the same way: an app's
+	// blocks and attachments, a forwarded message, the names of files. These may be
+	// other people's words, so a mention in them does not count.
+	Attached string `json:"attached,omitempty"`
+	Replies  int    `json:"replies,omitempty"`
+	Edited   bool   `json:"edited,omitempty"`
 	// Own marks the owner's messages, also those posted through an app.
 	Own bool `json:"own,omitempty"`
 	// Bot marks the messages of bots and of Slackbot.
@@ -53,6 +59,14 @@ func (m Message) Thread() string {
 		return m.ThreadTS
 	}
 	return m.TS
+}
+
+// Whole returns Text and then Attached.
+func (m Message) Whole() string {
+	if m.Text == "" || m.Attached == "" {
+		return m.Text + m.Attached
+	}
+	return m.Text + "\n" + m.Attached
 }
 
 // Range selects messages after Oldest and before Latest; either may be empty.

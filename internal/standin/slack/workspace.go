@@ -52,6 +52,8 @@ type Message struct {
 	BotID       string          `json:"bot_id,omitempty"`
 	AppID       string          `json:"app_id,omitempty"`
 	Blocks      json.RawMessage `json:"blocks,omitempty"`
+	Attachments json.RawMessage `json:"attachments,omitempty"`
+	Username    string          `json:"username,omitempty"`
 	Edited      *Edited         `json:"edited,omitempty"`
 	ReplyCount  int             `json:"reply_count,omitempty"`
 	LatestReply string          `json:"latest_reply,omitempty"`
