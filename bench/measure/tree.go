@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/proctree"
 )
 
 // Bytes is an amount of memory.
@@ -40,7 +42,7 @@ func Tree(pid int) (Usage, error) {
 		return Usage{}, ErrNeedsLinux
 	}
 	var sum Usage
-	for _, member := range family(pid) {
+	for _, member := range proctree.Family(pid) {
 		usage := usageOf(member)
 		sum.Processes++
 		sum.Resident += usage.Resident
@@ -68,7 +70,7 @@ func PeakMemory(cmd *exec.Cmd) (Bytes, error) {
 
 	peaks := map[int]Bytes{}
 	for len(ended) == 0 {
-		for _, pid := range family(cmd.Process.Pid) {
+		for _, pid := range proctree.Family(cmd.Process.Pid) {
 			// The last reading wins: before its exec, a child shows its parent's memory.
 			if peak := usageOf(pid).Peak; peak > 0 {
 				peaks[pid] = peak
@@ -105,7 +107,7 @@ func EndDescendants(pid int) error {
 	if runtime.GOOS != "linux" {
 		return ErrNeedsLinux
 	}
-	for _, member := range family(pid)[1:] {
+	for _, member := range proctree.Family(pid)[1:] {
 		if process, err := os.FindProcess(member); err == nil {
 			_ = process.Kill() // it may have ended by itself
 		}
@@ -113,35 +115,10 @@ func EndDescendants(pid int) error {
 	return nil
 }
 
-// family returns pid and its descendants.
-func family(pid int) []int {
-	members := []int{pid}
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			members = append(members, family(int(number(child)))...)
-		}
-	}
-	return members
-}
-
 // usageOf returns the zero Usage for a process that has ended.
 func usageOf(pid int) Usage {
-	var usage Usage
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	for line := range strings.Lines(string(status)) {
-		name, value, _ := strings.Cut(line, ":")
-		size := Bytes(number(strings.TrimSuffix(value, "kB\n")) * 1024)
-		switch name {
-		case "VmRSS":
-			usage.Resident = size
-		case "RssAnon":
-			usage.Private = size
-		case "VmHWM":
-			usage.Peak = size
-		}
-	}
+	memory := proctree.MemoryOf(pid)
+	usage := Usage{Resident: Bytes(memory.Resident), Private: Bytes(memory.Private), Peak: Bytes(memory.Peak)}
 
 	// User and system time are the 12th and 13th fields after the name, which may hold spaces.
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

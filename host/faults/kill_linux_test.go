@@ -1,16 +1,13 @@
 package faults
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/proctree"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
@@ -87,9 +84,9 @@ func (w *world) kill(victim string, random *rand.Rand) bool {
 // childrenOf returns a handle on each child of a process. A child counts only if
 // it is still one once the handle is open, so that no reused id is ever hit.
 func childrenOf(parent int) (children []*os.Process) {
-	for _, pid := range childIDs(parent) {
+	for _, pid := range proctree.Children(parent) {
 		child := must(os.FindProcess(pid))
-		if slices.Contains(childIDs(parent), pid) {
+		if slices.Contains(proctree.Children(parent), pid) {
 			children = append(children, child)
 		} else {
 			_ = child.Release()
@@ -102,14 +99,4 @@ func release(processes []*os.Process) {
 	for _, process := range processes {
 		_ = process.Release()
 	}
-}
-
-func childIDs(parent int) (ids []int) {
-	for _, list := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))) {
-		text, _ := os.ReadFile(list) // the thread may have ended
-		for id := range strings.FieldsSeq(string(text)) {
-			ids = append(ids, must(strconv.Atoi(id)))
-		}
-	}
-	return ids
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/proctree"
 	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
 )
@@ -62,7 +63,7 @@ func TestSoak(t *testing.T) {
 	var memory, workerMemory, descriptors []int
 	every(ctx, span/soakSamples, func() {
 		pid, largest := w.daemon.PID(), 0
-		for _, worker := range childIDs(pid) {
+		for _, worker := range proctree.Children(pid) {
 			largest = max(largest, residentMiB(worker))
 		}
 		memory, workerMemory = append(memory, residentMiB(pid)), append(workerMemory, largest)
@@ -133,12 +134,7 @@ func expectFlat(t *testing.T, what string, samples []int, slack int) {
 }
 
 // residentMiB is 0 for a process that has ended.
-func residentMiB(pid int) int {
-	var size, resident int
-	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(statm), &size, &resident)
-	return resident * os.Getpagesize() >> 20
-}
+func residentMiB(pid int) int { return int(proctree.MemoryOf(pid).Resident >> 20) }
 
 // goroutineCounts reads the scheduler's reports. Status 6 is a goroutine that has ended.
 func goroutineCounts(log string) (counts []int) {

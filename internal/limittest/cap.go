@@ -3,12 +3,12 @@ package limittest
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"strings"
 	"time"
+
+	"github.com/skillhost/skillhost/internal/proctree"
 )
 
 const lookEvery = 100 * time.Millisecond
@@ -82,21 +82,8 @@ func goBytes() int64 {
 // residentBytes returns the memory of this process and its descendants, by id. Only Linux tells.
 func residentBytes() map[int]int64 {
 	sizes := map[int]int64{}
-	for queue := []int{os.Getpid()}; len(queue) > 0; queue = queue[1:] {
-		pid := queue[0]
-		var mapped, resident int64
-		statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)) // a process can end at any moment
-		_, _ = fmt.Sscan(string(statm), &mapped, &resident)
-		sizes[pid] = resident * int64(os.Getpagesize())
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
-		for _, thread := range threads {
-			children, _ := os.ReadFile(thread + "/children")
-			for word := range strings.FieldsSeq(string(children)) {
-				var child int
-				_, _ = fmt.Sscan(word, &child)
-				queue = append(queue, child)
-			}
-		}
+	for _, pid := range proctree.Family(os.Getpid()) {
+		sizes[pid] = proctree.MemoryOf(pid).Resident
 	}
 	return sizes
 }
