@@ -26,6 +26,9 @@ func (s *session) export(ctx context.Context, request wire.ExportRequest) (abi.H
 	if len(query) != 1 || query[0].Shape != wire.AsCSV && query[0].Shape != wire.AsJSONText {
 		return 0, errors.New("an export is one query, shaped as CSV or JSON text")
 	}
+	if query[0].If != "" {
+		return 0, errors.New("an export cannot have a condition; put it in the query's WHERE")
+	}
 	file := gate.File{Name: "export.json", Type: "application/json"}
 	if query[0].Shape == wire.AsCSV && request.Before == "" {
 		file = gate.File{Name: "export.csv", Type: "text/csv"}

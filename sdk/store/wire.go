@@ -71,6 +71,7 @@ func (s Statement) As(shape Shape) Statement {
 
 // If returns a statement that runs only if query, which takes no arguments, finds a row.
 // Otherwise its answer is null, and its batch does not wait for the write lock on its account.
+// An export refuses such a statement.
 func (s Statement) If(query string) Statement {
 	s.Condition = query
 	return s
