@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillhost/skillhost/host/worker/confine"
+	"github.com/skillhost/skillhost/host/worker/engine"
 	"github.com/skillhost/skillhost/host/worker/wire"
 )
 
@@ -58,6 +59,9 @@ func spawn() (*process, error) {
 	go p.run(started)
 	if err := <-started; err != nil {
 		closeAll(p.pipes...)
+		if _, missing := os.Stat(path); errors.Is(missing, os.ErrNotExist) {
+			err = fmt.Errorf("%w: %w", err, engine.ErrUpgraded)
+		}
 		return nil, fmt.Errorf("starting a worker process: %w", err)
 	}
 	return p, nil

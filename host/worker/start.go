@@ -109,7 +109,7 @@ func (p *Pool) start(id identity, entry *cache.Entry) (*worker, error) {
 		return nil, err
 	}
 	// If this fails the child is dead, and awaitLoad says why.
-	_ = wire.SendMessage(child.conn, wire.Start, wire.Job{Dir: entry.Dir, MemoryBytes: id.memoryBytes}, nil)
+	_ = wire.SendMessage(child.conn, wire.Start, wire.Job{Dir: entry.Dir, MemoryBytes: id.memoryBytes, Build: engine.Build()}, nil)
 	return &worker{process: child, identity: id, entry: entry}, nil
 }
 
@@ -166,7 +166,7 @@ func (p *Pool) compile(ctx context.Context, m Module, dir string) error {
 	defer context.AfterFunc(ctx, child.kill)()
 
 	var result wire.Result
-	job := wire.Job{Compile: true, Dir: dir, MemoryBytes: p.options.CompileMemoryBytes}
+	job := wire.Job{Compile: true, Dir: dir, MemoryBytes: p.options.CompileMemoryBytes, Build: engine.Build()}
 	if err = wire.SendMessage(child.conn, wire.Start, job, module); err == nil {
 		result, _, err = wire.ReceiveMessage[wire.Result](child.conn, wire.Done)
 	}

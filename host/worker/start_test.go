@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/host/worker/cache"
+	"github.com/skillhost/skillhost/host/worker/wire"
 )
 
 // counted returns the module with a count of how often it is loaded to be compiled.
@@ -184,4 +185,15 @@ func TestTheCacheIsOwnerOnly(t *testing.T) {
 	if compiles.Load() != 2 {
 		t.Error("an entry that others could write was trusted")
 	}
+}
+
+func TestAWorkerOfAnotherBuildAsksForARestart(t *testing.T) {
+	pool, m := newPool(t, Options{}), tiny(returnZero)
+	mustCall(t, pool, m, runTiny)
+	child, err := pool.newChild()
+	must(t, err)
+	defer child.kill()
+	w := &worker{process: child, entry: entryOf(t, pool, m)}
+	must(t, wire.SendMessage(child.conn, wire.Start, wire.Job{Dir: w.entry.Dir, MemoryBytes: DefaultMemoryBytes, Build: "older"}, nil))
+	wantError(t, w.awaitLoad(t.Context()), `"host stop" and "host start"`)
 }

@@ -18,11 +18,17 @@ import (
 // moduleFile is what wazero is given at load, beside its native code.
 const moduleFile = "module.wasm"
 
+// ErrUpgraded reports that the program on disk is no longer the one that runs the host.
+var ErrUpgraded = errors.New(`skillhost was upgraded or moved while it ran; restart it, the daemon with "host stop" and "host start"`)
+
 // Run does the job that the host sends first.
 func Run(host *wire.Conn) error {
 	job, module, err := wire.ReceiveMessage[wire.Job](host, wire.Start)
 	if err != nil {
 		return err
+	}
+	if job.Build != Build() {
+		return ErrUpgraded
 	}
 	if job.Compile {
 		return wire.SendMessage(host, wire.Done, compile(job, module), nil)

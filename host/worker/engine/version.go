@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"fmt"
 	"reflect"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/tetratelabs/wazero"
+
+	"github.com/skillhost/skillhost/host/worker/wire"
 )
 
 // skeletonWazero is the wazero whose source was checked for this: on a cache
@@ -35,3 +38,7 @@ func Version() string {
 	}
 	return version
 }
+
+// Build is equal in a host and a worker that can work together. They can differ
+// where a worker starts from the program's path, which an upgrade replaces.
+func Build() string { return fmt.Sprint(wire.Version, " ", Version()) }

@@ -37,12 +37,17 @@ type Message interface {
 	Job | Call | Result | HTTPRequest | HTTPResponse
 }
 
+// Version goes up with each change of a frame, a message or the cache's files.
+const Version = 1
+
 // Job tells a new process what it is for.
 type Job struct {
 	// Compile asks it to fill Dir and exit. Otherwise it loads Dir and serves calls.
 	Compile     bool
 	Dir         string
 	MemoryBytes int64
+	// Build is the host's engine.Build. A process with another one refuses the job.
+	Build string
 }
 
 // Call asks for one export to be run.
