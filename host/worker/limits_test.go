@@ -115,15 +115,24 @@ func TestExtismsVarsAreBounded(t *testing.T) {
 	})
 }
 
-// A frame of this function takes 16 to 64 bytes, by the processor.
+// The stack doubles until it is over 50 MB. With frames of these sizes it ends near each end of the range.
 func TestTheNativeStackIsBounded(t *testing.T) {
-	limittest.Cap(t)
-	recurse := func(depth int) error {
-		return runAssembled(t, "(func $down (param i32) (if (local.get 0) (then (call $down (i32.sub (local.get 0) (i32.const 1))))))",
-			fmt.Sprintf("(call $down (i32.const %d))", depth))
+	limittest.Cap(t, "Native stack: 50 to 100 MB")
+	for _, vectors := range []int{116, 130} {
+		// Each vector is loaded before the inner call and stored after it, so the frame holds them all.
+		var load, store strings.Builder
+		for i := range vectors {
+			fmt.Fprintf(&load, "(local.set %d (v128.load (i32.const %d)))", i+1, 16*i)
+			fmt.Fprintf(&store, "(v128.store (i32.const %d) (local.get %d))", 16*i, i+1)
+		}
+		fields := fmt.Sprintf(`(memory 1) (func $down (param i32) (local %s) %s
+			(if (local.get 0) (then (call $down (i32.sub (local.get 0) (i32.const 1))))) %s)`, strings.Repeat("v128 ", vectors), &load, &store)
+		use := func(bytes int) error {
+			return runAssembled(t, fields, fmt.Sprintf("(call $down (i32.const %d))", bytes/(16*vectors)))
+		}
+		must(t, use(47.5e6)) // a frame also holds a few registers
+		wantStopped(t, use(100e6), Recursed)
 	}
-	must(t, recurse(80e6/64))
-	wantStopped(t, recurse(120e6/16), Recursed)
 }
 
 func TestACrashIsToldInShort(t *testing.T) {

@@ -1,15 +1,22 @@
 package worker
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/skillhost/skillhost/host/worker/engine"
+	"github.com/skillhost/skillhost/host/worker/wire"
 	"github.com/skillhost/skillhost/internal/limittest"
 )
 
@@ -113,14 +120,62 @@ func TestTablesAreBounded(t *testing.T) {
 	grow := func(mib int) error {
 		return runAssembled(t, "(table 0 funcref)", fmt.Sprintf("(drop (table.grow 0 (ref.null func) (i32.const %d)))", mib*entriesInMiB))
 	}
-	build, _ := debug.ReadBuildInfo()
-	within, past := 512-128, 512+128
-	if slices.Contains(build.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
-		past += 1024
-	}
-	if slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	within, past := 512-128, 512+128+cgoMiB()
+	if builtWith("-race", "true") {
 		within = 64 // the table is then made twice, and each has a shadow
 	}
 	must(t, grow(within))
 	wantStopped(t, grow(past), Allocated)
+}
+
+func builtWith(key, value string) bool {
+	build, _ := debug.ReadBuildInfo()
+	return slices.Contains(build.Settings, debug.BuildSetting{Key: key, Value: value})
+}
+
+func cgoMiB() int {
+	if builtWith("CGO_ENABLED", "1") {
+		return 1024
+	}
+	return 0
+}
+
+func TestAddressSpaceIsBounded(t *testing.T) {
+	maps := func(job wire.Job) func(mib int) error {
+		// The job fails at once for lack of its folder, and leaves its process under the limit.
+		job.Dir, job.Build = filepath.Join(t.TempDir(), "missing"), engine.Build()
+		return func(mib int) error {
+			var input bytes.Buffer
+			must(t, wire.SendMessage(wire.NewConn(nil, &input), wire.Start, job, nil))
+			child := exec.CommandContext(t.Context(), os.Args[0], mapperArg, strconv.Itoa(mib+cgoMiB()))
+			child.Stdin = &input
+			if output, err := child.CombinedOutput(); err != nil {
+				return fmt.Errorf("%w: %s", err, output)
+			}
+			return nil
+		}
+	}
+	refused := syscall.ENOMEM.Error()
+	limittest.Near(t, "All else that a worker maps: native code, stack, tables, payloads: 512 MiB of address space, plus 1 GiB", refused, 512,
+		maps(wire.Job{MemoryBytes: DefaultMemoryBytes}))
+	limittest.Near(t, "A compile: 2 GiB of address space", refused, 2048,
+		maps(wire.Job{Compile: true, MemoryBytes: newPool(t, Options{}).options.CompileMemoryBytes}))
+}
+
+const mapperArg = "mapper"
+
+// The mapper does the job on its standard input as a worker would, and then maps so many MiB.
+func init() {
+	if len(os.Args) != 3 || os.Args[1] != mapperArg {
+		return
+	}
+	mib, _ := strconv.Atoi(os.Args[2])
+	err := engine.Run(wire.NewConn(os.Stdin, io.Discard))
+	if err == nil {
+		_, err = syscall.Mmap(-1, 0, mib<<20, syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(0)
 }

@@ -124,6 +124,15 @@ func TestTheLimitsOfAPage(t *testing.T) {
 		return err
 	})
 
+	limittest.Near(t, "Script: 2 s", "more than 2000 ms", 2*time.Second, func(span time.Duration) error {
+		call := new(hostfns.Call)
+		defer call.Release()
+		action, err := s.visit(call).prepareEval(t.Context(), fmt.Sprintf("(() => { for (const end = Date.now() + %d; Date.now() < end;); })()", span.Milliseconds()))
+		must(t, err)
+		_, err = action.Run(t.Context())
+		return err
+	})
+
 	// extract reads an attribute of each <i> so many times, and then that of each <b> once.
 	extract := func(times int, html string) error {
 		must(t, app.ShowHTML(`<div id="LeftPane"><p hidden>`+html))

@@ -111,11 +111,11 @@ func (s *Service) run(ctx context.Context, input []byte, turns *semaphore.Weight
 		defer turns.Release(1)
 	}
 	timeout := cmp.Or(s.settings.Timeout.Duration, defaultTimeout)
-	timer := time.AfterFunc(timeout, func() {
-		stop(abi.Errorf(abi.Failed, "%s gave no answer in %v and was stopped", s.env.Name, timeout).
-			WithHint("if it needs longer, raise timeout under [services.%s] in skills.toml", s.env.Name))
-	})
-	defer timer.Stop()
+	tooSlow := abi.Errorf(abi.Failed, "%s gave no answer in %v and was stopped", s.env.Name, timeout).
+		WithHint("if it needs longer, raise timeout under [services.%s] in skills.toml", s.env.Name)
+	timed, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
+	defer cancel()
+	defer context.AfterFunc(timed, func() { stop(context.Cause(timed)) })()
 	err = p.Run()
 	switch {
 	case ctx.Err() != nil:

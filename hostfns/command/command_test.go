@@ -152,6 +152,17 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestARunIsBoundedInTime(t *testing.T) {
+	limittest.Waits(t, "A command's run: 90 seconds", "no answer in 1m30s", 90*time.Second, func(t *testing.T, span time.Duration) error {
+		service, _ := command.New(hostfns.Env{Name: "agent"}, script("sleep 0.5"))
+		action, err := service.Prepare(t.Context(), &hostfns.Call{}, wire.OpRun, nil)
+		if err == nil {
+			_, err = action.Run(limittest.Stall(t.Context(), span))
+		}
+		return err
+	})
+}
+
 func TestFailuresNameTheCause(t *testing.T) {
 	t.Setenv("MODEL_KEY", "key-0123456789")
 	failing := script(`echo "bad key $MODEL_KEY" >&2; exit 3`)

@@ -1,8 +1,10 @@
 package slack
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -83,6 +85,41 @@ func TestTheLimitsOfAnAnswer(t *testing.T) {
 		defer conn.Close()
 		_, err = conn.Next(t.Context())
 		return err
+	})
+}
+
+func TestSlackHasOnlySoLongToAnswerAPing(t *testing.T) {
+	defer func(usual *http.Client) { http.DefaultClient = usual }(http.DefaultClient)
+	limittest.Waits(t, "Silence on the socket: 20 seconds", "stopped answering", 20*time.Second, func(t *testing.T, span time.Duration) error {
+		var far net.Conn
+		pings, ended := 0, make(chan error, 2)
+		// The library cannot answer late, so the pong is written by hand. A second ping shows that it counted.
+		slowPong := func(_ context.Context, ping []byte) bool {
+			if pings++; pings > 1 {
+				ended <- nil
+				return true
+			}
+			const finalPong = 0x8a
+			frame := append([]byte{finalPong, byte(len(ping))}, ping...)
+			time.AfterFunc(span, func() { _, _ = far.Write(frame) })
+			return false
+		}
+		http.DefaultClient = &http.Client{Transport: limittest.Serve(t, &http.Server{
+			ConnContext: func(ctx context.Context, conn net.Conn) context.Context { far = conn; return ctx },
+			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{OnPingReceived: slowPong}); err == nil {
+					_ = ws.Write(t.Context(), websocket.MessageText, []byte(`{"type":"hello"}`))
+					_, _, _ = ws.Read(t.Context())
+					_ = ws.CloseNow()
+				}
+			}),
+		})}
+		conn, err := socket.Dial(t.Context(), "ws://127.0.0.1:0/")
+		must(t, err)
+		defer conn.Close()
+		l := &listener{Service: newService(t, "http://127.0.0.1:0", "", "", "")}
+		go l.read(t.Context(), conn, ended)
+		return l.watch(t.Context(), conn, ended)
 	})
 }
 

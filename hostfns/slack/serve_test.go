@@ -150,7 +150,6 @@ func TestOldBacklogIsPassive(t *testing.T) {
 }
 
 func TestADeafSocketIsClosed(t *testing.T) {
-	limittest.Cap(t)
 	server := startSlack(t, standin.Options{})
 	s := serviceOn(t, server)
 	s.pingInterval, s.pongTimeout = 10*time.Millisecond, 2*time.Second

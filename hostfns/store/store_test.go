@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -178,6 +179,8 @@ func TestAStatementWithAConditionWaitsOnlyIfItRuns(t *testing.T) {
 	}))
 	_, err := f.db().Batch(store.SQL(`SELECT 1`).If(`DELETE FROM notes`))
 	wantError(t, err, "cannot change the store")
+	_, err = f.db().Export(store.SQL(`SELECT 1`).As(store.AsCSV).If(`SELECT 1 WHERE false`))
+	wantError(t, err, "cannot have a condition")
 	f.wantCount(1)
 	_, err = f.db().Batch(erase)
 	f.check(err)
@@ -210,11 +213,13 @@ func TestLimits(t *testing.T) {
 	f.check(err)
 	_, err = store.RawRows[string](f.db(), endless+`SELECT hex(zeroblob(500000)) AS a FROM n LIMIT 34`)
 	wantError(t, err, "larger than 32 MiB")
-	const holdMiB = endless + `, held AS MATERIALIZED (SELECT zeroblob(1 << 20) || i AS b FROM n LIMIT ?) SELECT max(length(b)) FROM held`
-	_, err = start(t).db().Exec(holdMiB, 192) // SQLite keeps the rest for itself
-	f.check(err)
-	_, err = start(t).db().Exec(holdMiB, 257)
-	wantError(t, err, "256 MiB of memory")
+	limittest.Near(t, "SQLite's memory for one connection: 256 MiB", "256 MiB of memory", 256<<20, func(n int) error {
+		// A function's arguments are all held at once.
+		const parts = 64
+		hold := `SELECT printf(''` + strings.Repeat(`, CAST(zeroblob(?) AS TEXT)`, parts) + `)`
+		_, err := start(t).db().Exec(hold, slices.Repeat([]any{n / parts}, parts)...)
+		return err
+	})
 
 	limittest.Check(t, "One answer, or one value: 32 MiB", "32 MiB", 32<<20, func(n int) error {
 		_, err := store.Value[int](f.db(), `SELECT length(zeroblob(?))`, n)

@@ -18,7 +18,8 @@ const (
 	baseBytes    = 256 << 20
 	bytesPerUnit = 8
 	// patience is long because test machines are often loaded.
-	patience = 2 * time.Minute
+	patience  = 2 * time.Minute
+	nearTries = 20
 )
 
 var errPast = errors.New("past the limit")
@@ -62,6 +63,20 @@ func Waits(t *testing.T, claim, phrase string, most time.Duration, try func(t *t
 func Lasts(t *testing.T, claim string, most time.Duration, holds func(t *testing.T, span time.Duration) bool) {
 	t.Helper()
 	Waits(t, claim, errPast.Error(), most, func(t *testing.T, span time.Duration) error { return pastUnless(holds(t, span)) })
+}
+
+// Near is Check for a limit that no try can hit exactly, such as one on the real
+// clock. It tries 5% to each side. Chance can spoil a try, so each side has several.
+func Near[N int | time.Duration](t *testing.T, claim, phrase string, most N, try func(n N) error) {
+	t.Helper()
+	bothSides(t, claim, phrase, most-most/20, most+most/20, allowing(patience, 2*baseBytes), func(n N) (err error) {
+		for range nearTries {
+			if err = try(n); (err == nil) == (n < most) {
+				break
+			}
+		}
+		return err
+	})
 }
 
 // Cap puts the rest of a test under the cap, for one that shows both sides of its claims in its own way.

@@ -5,7 +5,6 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,23 +16,12 @@ import (
 
 const root = "../.."
 
-// notOnBothSides holds the claims that no test can make, each with the reason.
-var notOnBothSides = map[string]string{
-	"All else that a worker maps: native code, stack, tables, payloads: 512 MiB of address space, plus 1 GiB": "Go maps memory in steps, so TestTablesAreBounded stays at least 128 MiB away",
-	"Native stack: About 100 MB":                  "a frame's size depends on the processor, so TestTheNativeStackIsBounded has wide margins",
-	"A compile: 2 GiB":                            "no module needs just under that, and the compile would hold it all",
-	"SQLite's memory for one connection: 256 MiB": "SQLite takes a share for itself, so the store's TestLimits stays 64 MiB below",
-	"Silence on the socket: 20 seconds":           "an open socket holds a fake clock still, so only a short wait is tried",
-	"Script: 2 s":                                 "the browser keeps this time, by the real clock",
-	"A command's run: 90 seconds":                 "a running program holds a fake clock still, so only a short timeout is tried",
-}
-
 func TestEveryLimitOnThePageHasATest(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(root, "docs", "limits.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, problem := range compare(string(page), slices.AppendSeq(claimsInTests(t), maps.Keys(notOnBothSides))) {
+	for _, problem := range compare(string(page), claimsInTests(t)) {
 		t.Error(problem)
 	}
 }
@@ -156,7 +144,7 @@ func claimArguments(node ast.Node) []ast.Expr {
 	switch function.Sel.Name {
 	case "Cap":
 		return call.Args[1:]
-	case "Check", "Keeps", "Holds", "Waits", "Lasts":
+	case "Check", "Keeps", "Holds", "Waits", "Lasts", "Near":
 		return call.Args[1:2]
 	default:
 		return nil
