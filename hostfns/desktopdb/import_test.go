@@ -188,6 +188,26 @@ func TestSyncReadsWhatIsNewOrMayHaveChanged(t *testing.T) {
 	i.want("sync_desktop", 0, 2)
 }
 
+func TestASyncDoesNotBringBackWhatWasDeletedHere(t *testing.T) {
+	i, now := newImporter(t), time.Now().UnixMilli()
+	desktopdb.Must(t, i.profile.Add(
+		standin.Message{Chat: "Alice", SentAt: now - 2*day, Body: "pruned"},
+		standin.Message{Chat: "Alice", SentAt: now - 2000, Body: "kept"},
+		standin.Message{Chat: "Bob", SentAt: now - 1000, Body: "deleted", JSON: fmt.Sprintf(`{"editHistory":[{"timestamp":%d},{"timestamp":%d}]}`, now+day, now-1000)},
+	))
+	i.want("import_desktop", 3, 3)
+	i.tool("delete_local_messages", "Bob", "--yes").Expect(0)
+	i.tool("prune_store", "1", "--yes").Expect(0)
+	desktopdb.Must(t, i.profile.Add(standin.Message{Chat: "Bob", SentAt: time.Now().UnixMilli() + 1, Body: "later"}))
+	i.want("sync_desktop", 1, 4)
+	i.wantBodies("Alice", "kept")
+	i.wantBodies("Bob", "later")
+
+	i.want("import_desktop", 2, 4)
+	desktopdb.Must(t, i.profile.Add(standin.Message{Chat: "Bob", SentAt: now - 500, Body: "arrived late"}))
+	i.want("sync_desktop", 1, 5)
+}
+
 func TestImportsThatAreRefused(t *testing.T) {
 	i := newImporter(t)
 	desktopdb.Must(t, i.profile.Add(standin.Message{Chat: "Alice", SentAt: lastMonth, Body: "private"}))

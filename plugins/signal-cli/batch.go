@@ -69,6 +69,8 @@ type batch struct {
 	problems []problem
 	// groupChanged asks for a fresh look at the daemon's lists.
 	groupChanged bool
+	// onlyNew leaves out what the owner has deleted from the store.
+	onlyNew bool
 }
 
 // party returns the batch's one party with this address, or nil for an empty address.
@@ -110,6 +112,11 @@ func (b *batch) apply(c *sdk.Call) (added int64, err error) {
 	err = db.Transaction(func() (err error) {
 		if strangers, err = identify(db, b.parties); err != nil {
 			return err
+		}
+		if b.onlyNew {
+			if err := b.dropErased(db); err != nil {
+				return err
+			}
 		}
 		added, err = b.write(db)
 		return err

@@ -30,7 +30,7 @@ var contactFeatures = sdk.Group(
 	sdk.Command(sending("update_contact", "Save or change the name that the owner gives a person", "They do not see it."), updateContact),
 	sdk.Command(destroying("remove_contact", "Remove a person from the contacts", "They can still write; block_contact stops that."),
 		func(c *sdk.Call, args Person) (ContactChanged, error) {
-			return args.change(c, signalcli.RemoveContact{Who: args.Number}, "removed")
+			return args.rename(c, signalcli.RemoveContact{Who: args.Number}, "removed")
 		}),
 	sdk.Command(destroying("block_contact", "Block a person, so that their messages and calls stop arriving", ""),
 		func(c *sdk.Call, args Person) (ContactChanged, error) {
@@ -209,15 +209,21 @@ func (p Person) change(c *sdk.Call, request signalcli.Change, status string) (Co
 	return ContactChanged{Outcome: outcome, Number: shownID(who)}, err
 }
 
+// rename makes a change after which the person goes by another name in the store.
+func (p Person) rename(c *sdk.Call, request signalcli.Change, status string) (ContactChanged, error) {
+	changed, err := p.change(c, request, status)
+	if err == nil {
+		_ = refreshDirectory(c) // the change stands, and the next list_contacts brings the name too
+	}
+	return changed, err
+}
+
 func updateContact(c *sdk.Call, args struct {
 	Person
 	Name string `json:"name" arg:"required,rest,text" help:"the name to save"`
 },
 ) (ContactChanged, error) {
-	changed, err := args.change(c, signalcli.ContactChange{Who: args.Number, Name: &args.Name}, "contact updated")
-	if err == nil {
-		_ = refreshDirectory(c) // the change stands, and the next list_contacts brings the name too
-	}
+	changed, err := args.rename(c, signalcli.ContactChange{Who: args.Number, Name: &args.Name}, "contact updated")
 	changed.Name = args.Name
 	return changed, err
 }

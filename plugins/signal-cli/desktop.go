@@ -22,7 +22,7 @@ var desktopFeatures = sdk.Group(
 		Name: "import_desktop", Effect: sdk.Read, Writes: true, Long: true,
 		Summary:     "Copy Signal Desktop's whole history into the local store",
 		Description: "Signal's files are only read, and it may keep running. A message that is already stored is not added again.",
-	}, func(c *sdk.Call, _ struct{}) (Imported, error) { return importDesktop(c, desktopMark{}) }),
+	}, importAll),
 	sdk.Command(sdk.Spec{
 		Name: "sync_desktop", Effect: sdk.Read, Writes: true, Long: true,
 		Summary: "Copy what is new in Signal Desktop since the last import",
@@ -32,7 +32,7 @@ var desktopFeatures = sdk.Group(
 // Imported says what an import did.
 type Imported struct {
 	Imported int64  `json:"imported"`
-	Skipped  int64  `json:"skipped" help:"how many were stored already"`
+	Skipped  int64  `json:"skipped" help:"how many were stored already, or in a sync had been deleted here"`
 	Total    int64  `json:"total"`
 	Newest   int64  `json:"max_ts_ms"`
 	Platform string `json:"platform"`
@@ -41,7 +41,7 @@ type Imported struct {
 
 // Text sums the import up for people.
 func (i Imported) Text() string {
-	return fmt.Sprintf("Imported %d of %d messages from %s; %d were stored already.\n", i.Imported, i.Total, i.Source, i.Skipped)
+	return fmt.Sprintf("Imported %d of %d messages from %s; %d were not new.\n", i.Imported, i.Total, i.Source, i.Skipped)
 }
 
 // desktopCounts lets Synced embed an Imported, whose own first field has that name.
@@ -59,6 +59,14 @@ type desktopMark struct {
 	Source string `json:"source"`
 	Row    int64  `json:"row"`
 	Newest int64  `json:"newest"`
+}
+
+func importAll(c *sdk.Call, _ struct{}) (Imported, error) {
+	result, err := importDesktop(c, desktopMark{})
+	if err == nil {
+		_, err = store.Use(c).Exec(`DELETE FROM meta WHERE key GLOB 'erased *'`) // those messages are back
+	}
+	return result, err
 }
 
 func syncDesktop(c *sdk.Call, _ struct{}) (Synced, error) {
@@ -105,7 +113,7 @@ func importDesktop(c *sdk.Call, last desktopMark) (Imported, error) {
 		if page.Scanned == 0 {
 			break
 		}
-		added, err := desktopPage{new(batch), chats, summary.Owner.ID}.store(c, page)
+		added, err := desktopPage{&batch{onlyNew: last.Newest > 0}, chats, summary.Owner.ID}.store(c, page)
 		if err != nil {
 			return result, err
 		}

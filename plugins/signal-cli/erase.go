@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/skillhost/skillhost/sdk"
@@ -51,6 +52,27 @@ func erase(c *sdk.Call, messages, jobs string, arg any) (deleted int64, err erro
 		return 0, err
 	}
 	return deleted, removeOrphanedFiles(c)
+}
+
+// allChats stands for every chat in a note of an erasure.
+const allChats = 0
+
+// noteErased keeps a sync from bringing back a chat's messages from before a time, in Unix milliseconds.
+func noteErased(c *sdk.Call, chat, before int64) error {
+	_, err := store.Use(c).Exec(`INSERT INTO meta VALUES ('erased ' || ?, ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)`, chat, before)
+	return err
+}
+
+// dropErased takes out of the batch what noteErased covers.
+func (b *batch) dropErased(db store.DB) error {
+	before, err := store.Value[map[int64]int64](db, `SELECT json_group_object(substr(key, 8), value) AS "times:json" FROM meta WHERE key GLOB 'erased *'`)
+	erased := func(m message) bool { return m.timestamp < max(before[allChats], before[m.chat.ID]) }
+	b.messages = slices.DeleteFunc(b.messages, erased)
+	b.edits = slices.DeleteFunc(b.edits, func(e edit) bool {
+		e.timestamp = e.target
+		return erased(e.message)
+	})
+	return err
 }
 
 // deleteMessages deletes the newest count of the doomed messages, or up to a step more.

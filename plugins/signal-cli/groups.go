@@ -2,6 +2,7 @@ package main
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/signalcli"
@@ -73,7 +74,7 @@ type Entered struct {
 
 // Text names the group's id.
 func (e Entered) Text() string {
-	return sdk.Table{{e.Status, e.GroupID}}.String() + e.Warning
+	return strings.TrimSpace(sdk.Table{{e.Status, e.GroupID}}.String()+e.Warning) + "\n"
 }
 
 func enter(c *sdk.Call, request signalcli.Change, status string) (Entered, error) {

@@ -34,6 +34,7 @@ var skill = sdk.New(
 	},
 	ingestFeatures,
 	upkeepFeatures,
+	directoryFeatures,
 	readFeatures,
 	searchFeatures,
 	exportFeatures,

@@ -72,6 +72,9 @@ func deleteLocalMessages(c *sdk.Call, args struct {
 		return Erased{}, err
 	}
 	deleted, err := erase(c, `chat = ?1`, `chat = ?1`, chat)
+	if err == nil && deleted > 0 {
+		err = noteErased(c, chat, time.Now().UnixMilli())
+	}
 	return Erased{deleted, "deleted"}, err
 }
 
@@ -81,6 +84,9 @@ func pruneStore(c *sdk.Call, args struct {
 ) (Pruned, error) {
 	cutoff := max(time.Now().UnixMilli()-args.Days*24*60*60*1000, 0)
 	deleted, err := erase(c, `id < ?1 << 20`, `send_at < ?1`, cutoff)
+	if err == nil {
+		err = noteErased(c, allChats, cutoff)
+	}
 	return Pruned{deleted, args.Days}, err
 }
 

@@ -144,6 +144,7 @@ func merge(from, to int64) []store.Statement {
 			actor = iif(actor = ?1, ?2, actor), chat = iif(chat = ?1, ?2, chat) WHERE ?1 IN (message & 1048575, actor, chat)`,
 		`UPDATE OR REPLACE problems SET id = id - ?1 + ?2 WHERE id & 1048575 = ?1`,
 		`UPDATE jobs SET chat = ?2 WHERE chat = ?1`,
+		`UPDATE OR REPLACE meta SET key = 'erased ' || ?2 WHERE key = 'erased ' || ?1`,
 		`DELETE FROM chats WHERE id IN (?1, ?2)`,
 		`INSERT INTO chats SELECT chat, count(*), sum(unread), max(id) FROM messages WHERE chat IN (?1, ?2) GROUP BY chat`,
 		`UPDATE parties AS p SET contact_name = coalesce(p.contact_name, o.contact_name),

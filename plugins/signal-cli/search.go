@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
@@ -84,6 +85,10 @@ func searchMessages(c *sdk.Call, args searchArgs) (sdk.Raw[Matches], error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	// The key cannot stand unescaped inside a string, so this counts the matches.
+	if c.WantsText() && bytes.Count(answers[0], []byte(`"timestamp_ms":`)) == args.Limit {
+		c.Progressf("There may be more matches; --offset %d shows older ones.", args.Offset+args.Limit)
 	}
 	return answers[0], nil
 }

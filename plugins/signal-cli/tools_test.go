@@ -211,3 +211,23 @@ func TestTheListOfTools(t *testing.T) {
 	}
 	equal(t, "tools, read-only ones and destructive ones", [3]int{len(commands), readOnly, destructive}, [3]int{66, 21, 16})
 }
+
+func TestARemovedContactGoesByTheirOwnName(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.receive(data(alice, at(1), says("Hi")), data(bob, at(2), says("Hello")))
+	r.tool("update_contact", alice.Number, "My Ex", "--yes").Expect(0)
+	r.tool("update_contact", bob.Number, "Bobby", "--yes").Expect(0)
+	equal(t, "a contact's name", r.chat(alice.Number)[0].SenderName, "My Ex")
+	r.tool("remove_contact", alice.Number, "--yes").Expect(0)
+	equal(t, "the name after the removal", r.chat(alice.Number)[0].SenderName, alice.ProfileName)
+	equal(t, "another contact's name", r.chat(bob.Number)[0].SenderName, "Bobby")
+}
+
+func TestASearchSaysWhenItsPageIsFull(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.receive(data(alice, at(1), says(`lunch "timestamp_ms":`)), data(bob, at(2), says("lunch")))
+	r.tool("search_messages", "lunch", "--limit=1").Expect(0, "--offset 1 ")
+	if all := r.tool("search_messages", "lunch", "--limit=3"); strings.Contains(all.Stderr, "--offset") {
+		t.Errorf("with every match shown: %s", all.Stderr)
+	}
+}
