@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/csv"
 	"errors"
@@ -139,9 +140,12 @@ func (all timings) round(w *world, d door, list []step) (failures error) {
 			work, err = d.work(w, at, s)
 		}
 		if err == nil && work != nil {
-			t := all[name]
 			var took time.Duration
 			took, err = measure.Once(work)
+			if d.skillsOnly && bytes.Contains(at.server.reply.Bytes(), []byte(`"status":"parked"`)) {
+				name += ", parked" // MCP has no --yes, so this did not time the work itself
+			}
+			t := all[name]
 			if t.samples = append(t.samples, took); s.kind == "local" {
 				t.limit = Took(d.limit)
 			}

@@ -157,6 +157,9 @@ func desktopWatch(b *Bench) error {
 		}
 		select {
 		case arrived := <-arrivals:
+			if arrived.Before(sent) {
+				return fmt.Errorf("message %d gave a second notice", i)
+			}
 			delays = append(delays, arrived.Sub(sent))
 		case <-time.After(30 * time.Second):
 			return fmt.Errorf("message %d never reached the webhook", i+1)
