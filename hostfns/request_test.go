@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/policy"
+	"github.com/skillhost/skillhost/policy/audit"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -102,5 +104,21 @@ func TestAChatsListBarsReadsThatDoNotCheckIt(t *testing.T) {
 	}
 	if err := b.ask("other", abi.Send, "chat", "read", nil); err != nil {
 		t.Errorf("without one: %v", err)
+	}
+}
+
+func TestTextInPlaceOfAnOperationStaysOutOfTheAuditLog(t *testing.T) {
+	b := newBench(t)
+	for _, text := range []string{"meet me at noon", strings.Repeat("noon", 17)} {
+		if err := b.ask("one", abi.Send, "chat", text, nil); !abi.Is(err, abi.Refused) {
+			t.Fatal(err)
+		}
+	}
+	log, err := b.Audit()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page, err := log.Query(audit.Filter{}, 0, 10); len(page.Records) != 2 || strings.Contains(page.Records[0].Operation+page.Records[1].Operation, "noon") {
+		t.Errorf("on record: %+v, %v", page.Records, err)
 	}
 }

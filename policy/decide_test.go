@@ -52,6 +52,14 @@ func TestAMissingGrantNamesTheLevelThatTheSkillAsksFor(t *testing.T) {
 	}
 }
 
+func TestWhatIsNeverAllowedNamesNoSetting(t *testing.T) {
+	q := question(policy.ModeAllow, policy.Everyone)
+	q.Effect = abi.Never
+	if d := policy.Decide(q); d.Verdict != policy.Refuse || d.Rule != "never" || d.Hint != "" {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestWhatAStandingRuleLeavesOut(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*policy.Question)
@@ -59,6 +67,7 @@ func TestWhatAStandingRuleLeavesOut(t *testing.T) {
 	}{
 		"a second target":     {func(q *policy.Question) { q.Recipients = append(q.Recipients, bob) }, policy.Refuse},
 		"even when approved":  {func(q *policy.Question) { q.Recipients, q.Approved = []abi.Recipient{bob}, true }, policy.Refuse},
+		"a rule with no list": {func(q *policy.Question) { q.Skill.SendTo = nil }, policy.Refuse},
 		"leaving a group":     {func(q *policy.Question) { q.Routine = false }, policy.Park},
 		"no target":           {func(q *policy.Question) { q.Recipients = nil }, policy.Park},
 		"posting as an owner": {func(q *policy.Question) { q.AlwaysAsk, q.Caller.CommandLine, q.Yes = true, true, true }, policy.Park},

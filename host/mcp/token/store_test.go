@@ -65,7 +65,7 @@ func TestOldSecretIsInheritedOnce(t *testing.T) {
 
 func TestLooseModesAreRefused(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		return
+		t.Skip("Windows has no permission bits")
 	}
 	for _, name := range []string{"secret", "tokens.json", "."} {
 		s := newStore(t)
@@ -98,6 +98,18 @@ func TestNamedTokensExpireAndAreRevoked(t *testing.T) {
 	ok(t, s.Revoke(Default))
 	if opens(s, phone.Secret) || opens(s, shared.Secret) || s.Revoke("phone") == nil {
 		t.Error("a revoked token remains")
+	}
+}
+
+func TestATokenWhoseSecretWasBlankedOpensNothing(t *testing.T) {
+	s := newStore(t)
+	phone, err := s.Create(Token{Name: "phone"})
+	ok(t, err)
+	file, err := os.ReadFile(s.File)
+	ok(t, err)
+	ok(t, os.WriteFile(s.File, []byte(strings.Replace(string(file), phone.Secret, "", 1)), 0o600))
+	if opens(s, "") {
+		t.Error("an empty secret opens")
 	}
 }
 
