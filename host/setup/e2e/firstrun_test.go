@@ -15,9 +15,8 @@ func emptyHome(t *testing.T) (h *testhost.Host, flags []string) {
 	h = testhost.New(t, "")
 	must(t, os.Remove(h.Dirs().ConfigFile()))
 	t.Cleanup(func() { h.Run("stop") })
-	closed := closedURL(t)
 	return h, []string{
-		"--signal-desktop-url", closed, "--signal-cli-url", closed, "--slack-url", closed, "--mcp-listen", "127.0.0.1:0", "--dashboard-listen", "127.0.0.1:0",
+		"--signal-desktop-url", nowhere, "--signal-cli-url", nowhere, "--slack-url", nowhere, "--mcp-listen", "127.0.0.1:0", "--dashboard-listen", "127.0.0.1:0",
 	}
 }
 

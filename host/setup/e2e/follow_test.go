@@ -139,12 +139,13 @@ func (p page) commands() (lines []string) {
 
 func TestTheCommandsInTheDocsRun(t *testing.T) {
 	f, signal, app := newFollower(t)
-	skipped := map[string]bool{}
+	config, skipped := read(t, f.Dirs().ConfigFile()), map[string]bool{}
 	// The README's commands start from an empty home, and have tests of their own.
 	for _, p := range readPages(t)[1:] {
 		if len(p.commands()) == 0 {
 			continue
 		}
+		f.Configure(config) // or "host doctor" would connect to the made-up servers that an earlier page added
 		f.prepare(p.name)
 		f.start()
 		for _, line := range p.commands() {

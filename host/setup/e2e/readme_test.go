@@ -83,7 +83,7 @@ func TestTheReadmeSetsUpSignalDesktop(t *testing.T) {
 	app.Quit()
 	r := newReader(t, "--signal-desktop-url", address)
 	started := filepath.Join(r.User, "started")
-	script(t, r.Host, "signal-desktop", `echo "$@" > "$HOME/args"; mv "$HOME/args" "$HOME/started"`)
+	fakeSignalDesktop(t, r.Host, `echo "$@" > "$HOME/args"; mv "$HOME/args" "$HOME/started"`)
 	r.instead["launch"] = func(args []string) {
 		launched := make(chan testhost.Result)
 		go func() { launched <- r.Run(args...) }()
@@ -123,7 +123,7 @@ func TestTheReadmeSetsUpSignalCLI(t *testing.T) {
 func TestTheReadmeSetsUpSlack(t *testing.T) {
 	workspace := startSlack(t)
 	// Slack's redirect needs a port that is known beforehand.
-	r := newReader(t, "--slack-url", workspace.URL(), "--dashboard-listen", strings.TrimPrefix(closedURL(t), "http://"))
+	r := newReader(t, "--slack-url", workspace.URL(), "--dashboard-listen", strings.TrimPrefix(freeURL(t), "http://"))
 	script(t, r.Host, "claude", "cat >/dev/null; echo '"+agentAnswer+"'")
 	r.instead["login"] = r.logIn
 	var mention, card slack.Message

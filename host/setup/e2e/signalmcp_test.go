@@ -36,7 +36,8 @@ func TestImportSignalMCP(t *testing.T) {
 		"\uFEFFSIGNAL_CLI_DAEMON_URL=%s\r\n; a comment\r\nexport SIGNAL_MCP_PUBLIC_HOSTS = \"a.example, b.example\"\r\nOTHER=hidden\r\n", signal.URL()))
 	source, config := contents(t, h.User), read(t, h.Dirs().ConfigFile())
 
-	h.Run("import", "signal-mcp", "--dry-run").Expect(0, "messages: up to 5", "attachments: 1", "approval: 2")
+	// Without the imported address, what follows would call the default one.
+	h.Run("import", "signal-mcp", "--dry-run").Expect(0, signal.URL(), "messages: up to 5", "attachments: 1", "approval: 2")
 	expectSame(t, "the config", read(t, h.Dirs().ConfigFile()), config)
 	expectSame(t, "the data", fmt.Sprint(h.FilesHolding("my reply"), h.FilesHolding("the map"), h.FilesHolding(oldSecret), h.Pending()), "[] [] [] []")
 

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -75,8 +76,11 @@ func signalBlock(signal *signalcli.Daemon) string {
 	return fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\nphone_approval = false\n", signal.URL(), signalcli.Me.Number)
 }
 
-// closedURL is an address that the test held a moment ago, and where nothing listens.
-func closedURL(t *testing.T) string {
+// nowhere is an address at which no program can listen.
+const nowhere = "http://127.0.0.1:0"
+
+// freeURL is for a program of the test's that must know its port beforehand.
+func freeURL(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -125,3 +129,12 @@ func expectDelivered(t *testing.T, signal *signalcli.Daemon, want ...string) {
 }
 
 func signalCLI(args ...string) []string { return append([]string{"run", "signal-cli"}, args...) }
+
+// fakeSignalDesktop is what "host launch" starts in place of the real one.
+func fakeSignalDesktop(t *testing.T, h *testhost.Host, body string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux does the PATH come before an installed Signal")
+	}
+	script(t, h, "signal-desktop", body)
+}
