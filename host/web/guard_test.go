@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -12,75 +11,12 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/host/setup/slacklogin"
-	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/internal/testhost"
 )
 
 var pages = []string{"approvals", "inbox", "watches", "skills", "audit", "setup"}
-
-// client makes single requests, with no browser to keep it honest.
-type client struct {
-	t                    *testing.T
-	origin, base, cookie string
-}
-
-type reply struct {
-	*http.Response
-	t    *testing.T
-	body string
-}
-
-func (s *site) stranger() client { return client{t: s.t, origin: s.daemon.URL("dashboard")} }
-
-func (s *site) signIn() client {
-	s.t.Helper()
-	c := s.stranger()
-	got := c.get(strings.TrimPrefix(s.link(), c.origin)).expect(http.StatusSeeOther)
-	cookie := got.Cookies()[0]
-	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
-		s.t.Errorf("the cookie is %s", cookie)
-	}
-	c.base, c.cookie = cookie.Path, cookie.Name+"="+cookie.Value
-	return c
-}
-
-func (c client) get(path string, headers ...string) reply {
-	c.t.Helper()
-	return c.send(http.MethodGet, path, "", headers...)
-}
-
-func (c client) send(method, path, form string, headers ...string) reply {
-	c.t.Helper()
-	request, err := http.NewRequestWithContext(c.t.Context(), method, c.origin+path, strings.NewReader(form))
-	check(c.t, err)
-	request.Header.Set("Cookie", c.cookie)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := http.DefaultTransport.RoundTrip(request)
-	check(c.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	check(c.t, err)
-	return reply{response, c.t, string(body)}
-}
-
-func (r reply) expect(status int, texts ...string) reply {
-	r.t.Helper()
-	if r.StatusCode != status {
-		r.t.Fatalf("%s %s gave %d, want %d:\n%s", r.Request.Method, r.Request.URL, r.StatusCode, status, r.body)
-	}
-	for _, text := range texts {
-		if !strings.Contains(r.body, text) {
-			r.t.Errorf("%s lacks %q:\n%s", r.Request.URL, text, r.body)
-		}
-	}
-	return r
-}
 
 func TestEveryPageNeedsBothHalvesOfASession(t *testing.T) {
 	s := emptySite(t, "")
@@ -194,49 +130,4 @@ func TestCallbackNeedsNoSignIn(t *testing.T) {
 	c := emptySite(t, "").stranger()
 	localhost := "localhost" + c.origin[strings.LastIndex(c.origin, ":"):]
 	c.get(slacklogin.CallbackPath, "Host", localhost, "Sec-Fetch-Site", "cross-site").expect(400, `only during "host login slack"`)
-}
-
-func TestCommandOpensTheBrowserWithNoSecretInItsArguments(t *testing.T) {
-	env, calls := fakePrograms(t, "xdg-open", "open", "rundll32.exe")
-	s := emptySite(t, "")
-	s.Env = env
-	s.Run("setup", "open").Expect(0, "Opening your browser", "/signin?code=")
-	testhost.Eventually(t, "the opener runs", func() bool { return len(calls()) > 0 })
-	if strings.Contains(calls()[0], "code=") {
-		t.Errorf("the opener got %q", calls())
-	}
-	b := newTab(t)
-	b.visit("file://" + filepath.ToSlash(calls()[0][strings.Index(calls()[0], s.Home):]))
-	b.sees("Nothing waits for you")
-
-	b.visit(s.daemon.URL("dashboard"))
-	b.sees("Nothing waits for you")
-	b.click("Sign out")
-	b.sees("Sign in from your terminal")
-	b.inspect("signed-out")
-}
-
-func TestPageSaysWhenTheDaemonIsGone(t *testing.T) {
-	s := emptySite(t, "")
-	b := s.open()
-	b.sees("Nothing waits for you")
-	s.daemon.Stop()
-	b.sees("The daemon does not answer")
-	s.Run("dashboard").Expect(5, "host start")
-}
-
-func TestNoLinkLeadsToTheLastDaemonsPort(t *testing.T) {
-	s := emptySite(t, "")
-	s.daemon.Stop()
-	starting, err := presence.Claim(s.Dirs())
-	check(t, err)
-	defer starting.Close()
-	s.Run("dashboard", "--print").Expect(5, "does not answer yet")
-}
-
-func TestCommandSaysWhyThereIsNoDashboard(t *testing.T) {
-	emptySite(t, "[dashboard]\nenabled = false\n").Run("dashboard").Expect(2, "enabled = true")
-	taken := httptest.NewServer(http.NotFoundHandler())
-	defer taken.Close()
-	emptySite(t, "[dashboard]\nlisten = \""+taken.Listener.Addr().String()+"\"\n").Run("dashboard").Expect(1, "change listen under [dashboard]")
 }

@@ -1,16 +1,12 @@
 package cdp
 
 import (
-	"log/slog"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
-	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
 	"github.com/skillhost/skillhost/policy/gate"
-	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/cdp"
 )
@@ -30,12 +26,7 @@ func start(t *testing.T) (*desktop.App, *Service) {
 	app, err := desktop.Start(desktop.Options{Scenario: desktop.Sample()})
 	must(t, err)
 	t.Cleanup(app.Close)
-	settings := kinds.NewCDP()
-	settings.URL = app.URL()
-	service, err := New(hostfns.Env{Name: "app", Home: home.Under(t.TempDir()), Log: slog.Default()}, settings)
-	must(t, err)
-	t.Cleanup(func() { must(t, service.Close()) })
-	return app, service
+	return app, serviceAt(t, app.URL())
 }
 
 func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
@@ -83,41 +74,5 @@ func TestNamesAsPeopleTypeThem(t *testing.T) {
 		if strings.Join(got, ",") != want {
 			t.Errorf("%q: got %q, want %q", typed, got, want)
 		}
-	}
-}
-
-func TestBacklogIsNoActivity(t *testing.T) {
-	now := time.Now()
-	ago := func(d time.Duration) int64 { return now.Add(-d).UnixMilli() }
-	seen := newTracker(ago(48 * time.Hour))
-	for row, want := range map[wire.Row]bool{
-		{ID: "before the first look", Time: ago(49 * time.Hour), Unread: 3}: false,
-		{ID: "missed long ago", Time: ago(25 * time.Hour), Unread: 1}:       false,
-		{ID: "missed today", Time: ago(23 * time.Hour), Unread: 1}:          true,
-		{ID: "own", Time: ago(0), Outgoing: true}:                           false,
-		{ID: "draft", Time: ago(0), Draft: true, Unread: 1}:                 false,
-	} {
-		if got := seen.observe(row, now); got != want {
-			t.Errorf("%s: got %v", row.ID, got)
-		}
-	}
-}
-
-func TestActivityIsTimedByAClockThatWasSetBack(t *testing.T) {
-	now := time.UnixMilli(time.Now().UnixMilli())
-	seen := newTracker(0)
-	seen.news([]wire.Row{{ID: "a", Time: now.UnixMilli() - 2}}, now.Add(time.Hour))
-	if news := seen.news([]wire.Row{{ID: "a", Time: now.UnixMilli() - 1}}, now); len(news) != 1 || !news[0].At.Equal(now) {
-		t.Errorf("the activity is %+v", news)
-	}
-}
-
-func TestTwoMessagesInOneReportDifferInTime(t *testing.T) {
-	now := time.Now()
-	sent := now.UnixMilli()
-	// The chat is open and in use, so its count of unread messages stays at zero.
-	news := newTracker(sent-10).news([]wire.Row{{ID: "a", Time: sent - 2}, {ID: "a", Time: sent - 1}}, now)
-	if len(news) != 2 || news[0].At.UnixMilli() >= news[1].At.UnixMilli() {
-		t.Errorf("the activity is %+v", news)
 	}
 }

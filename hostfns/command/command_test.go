@@ -194,6 +194,9 @@ func TestPresetsTurnToolsOff(t *testing.T) {
 		settings := script(`ls -A; printf '[%s]' "$@"; for a; do if [ -f "$a" ]; then printf file:; cat "$a"; fi; done`)
 		settings.Preset, settings.Model = name, "m"
 		got, err := run(t, settings, "{}")
+		if wants[name] == nil {
+			t.Errorf("nothing says how %s must be run", name)
+		}
 		for _, want := range wants[name] {
 			if !strings.HasPrefix(got, "[") || !strings.Contains(got, want) {
 				t.Errorf("%s ran as %s (%v), without %s", name, got, err, want)

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
+	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/sdk/abi"
 	api "github.com/skillhost/skillhost/sdk/signalcli"
@@ -53,16 +56,23 @@ func TestOnlyFreshMessagesFromOthersStartAutomation(t *testing.T) {
 }
 
 func TestAQuietStreamStaysAndASilentOneEnds(t *testing.T) {
-	f, sink := newFixture(t, standin.Options{LateHeaders: true, KeepAlive: 300 * time.Millisecond}), new(memorySink)
-	f.waits.silence = 2 * time.Second
-	ended := f.serve(sink)
-	select {
-	case err := <-ended:
-		t.Fatalf("gave up on a quiet stream: %v", err)
-	case <-time.After(f.waits.silence * 3 / 2):
-	}
-	f.daemon.SilenceStreams()
-	wantError(t, <-ended, abi.Unreachable, "no keep-alive")
+	const keepAlives, pause = 20, 15 * time.Second
+	f := newFixture(t, standin.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		f.client.Transport = limittest.Serve(t, &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			for range keepAlives {
+				time.Sleep(pause)
+				fmt.Fprint(w, ":\n")
+				_ = http.NewResponseController(w).Flush()
+			}
+			<-r.Context().Done()
+		})})
+		started := time.Now()
+		wantError(t, f.listen(t.Context(), daemonInfo{}, "", new(memorySink), nil), abi.Unreachable, "no keep-alive")
+		if lasted := time.Since(started); lasted != keepAlives*pause+f.waits.silence {
+			t.Errorf("the stream ended after %v", lasted)
+		}
+	})
 }
 
 func TestAStreamWithLateHeadersCountsAsConnected(t *testing.T) {

@@ -32,7 +32,6 @@ type numberedFrame struct {
 
 type stream struct {
 	pending []byte // guarded by the hub
-	silent  bool
 	wake    chan struct{}
 	dropped chan struct{}
 }
@@ -69,15 +68,6 @@ func (d *Daemon) Connections() []string {
 
 // DropStreams ends the open event streams. Events that they had not yet written are lost to them.
 func (d *Daemon) DropStreams() { d.events.dropStreams() }
-
-// SilenceStreams leaves the open streams connected but writes nothing more to them, not even keep-alives.
-func (d *Daemon) SilenceStreams() {
-	d.events.mu.Lock()
-	defer d.events.mu.Unlock()
-	for s := range d.events.streams {
-		s.silent = true
-	}
-}
 
 func (h *eventHub) dropStreams() {
 	h.mu.Lock()
@@ -139,10 +129,7 @@ func (h *eventHub) take(s *stream, filler []byte) []byte {
 	defer h.mu.Unlock()
 	pending := s.pending
 	s.pending = nil
-	switch {
-	case s.silent:
-		return nil
-	case pending == nil:
+	if pending == nil {
 		return filler
 	}
 	return pending
