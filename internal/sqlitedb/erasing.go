@@ -36,10 +36,14 @@ type erasingVFS struct{ vfs.VFSFilename }
 
 func (e erasingVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
 	file, opened, err := e.VFSFilename.OpenFilename(name, flags)
-	if err != nil || flags&vfs.OPEN_MAIN_DB == 0 { // the log is emptied whole
-		return file, opened, err
+	switch {
+	case err != nil:
+	case flags&vfs.OPEN_MAIN_DB != 0:
+		file = &erasingFile{File: file}
+	case flags&vfs.OPEN_WAL != 0: // it is emptied whole, so it needs no erasing
+		file = roomyLog{file}
 	}
-	return &erasingFile{File: file}, opened, nil
+	return file, opened, err
 }
 
 type erasingFile struct {
