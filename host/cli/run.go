@@ -49,7 +49,7 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 	if err != nil {
 		return err
 	}
-	s, err := host.Skill(name)
+	s, err := host.Describe(name)
 	if skill.IsPath(name) {
 		s, err = host.Try(ctx, name)
 	} else if abi.Is(err, abi.Refused) {
@@ -102,7 +102,7 @@ func completeRun(app *shell.App, line []string, partial string) ([]string, cobra
 	if len(line) == 0 {
 		return slices.Sorted(maps.Keys(host.Config().Skills)), cobra.ShellCompDirectiveNoFileComp
 	}
-	s, err := host.Skill(line[0])
+	s, err := host.Describe(line[0])
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillhost/skillhost/host/worker"
 	"github.com/skillhost/skillhost/internal/nearest"
@@ -25,7 +26,8 @@ type Skill struct {
 	Grant    *policy.Skill
 
 	*module
-	misconfigured error
+	// misconfigured checks the owner's settings, once.
+	misconfigured func() error
 }
 
 // Broken is a configured skill that cannot be loaded.
@@ -37,7 +39,21 @@ type Broken struct {
 // Skill returns a skill by name, without compiling it.
 func (h *Host) Skill(name string) (*Skill, error) { return h.skillIn(h.Config(), name) }
 
+// Describe is Skill without the check of its settings, which takes milliseconds. [Host.Invoke] makes it anyway.
+func (h *Host) Describe(name string) (*Skill, error) { return h.describeIn(h.Config(), name) }
+
 func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
+	skill, err := h.describeIn(config, name)
+	if err == nil && skill.misconfigured != nil {
+		err = skill.misconfigured()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return skill, nil
+}
+
+func (h *Host) describeIn(config *policy.Config, name string) (*Skill, error) {
 	h.mu.Lock()
 	skill := h.loaded[strings.ToLower(name)]
 	h.mu.Unlock()
@@ -49,7 +65,7 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 	}
 	current := skill != nil && skill.Grant.Source == grant.Source && skill.Grant.SHA256 == grant.SHA256 && skill.unchanged()
 	if current && skill.Grant == grant {
-		return skill.usable()
+		return skill, nil
 	}
 	var loaded *module
 	var err error
@@ -59,16 +75,21 @@ func (h *Host) skillIn(config *policy.Config, name string) (*Skill, error) {
 		return nil, usage(fmt.Errorf("the skill %s cannot be loaded: %w", grant.Name, err))
 	}
 	skill = loaded.under(grant)
-	if err := CheckConfig(grant, skill.Manifest); err != nil {
-		skill.misconfigured = h.badSetting(grant.Name, err)
-	}
-	if err := grant.CheckSchedules(skill.Manifest); err != nil {
-		skill.misconfigured = abi.Errorf(abi.Usage, "%s: [skills.%s] schedules: %v", h.ConfigFile(), grant.Name, err)
-	}
+	skill.misconfigured = sync.OnceValue(func() error { return h.checkSettings(skill) })
 	h.mu.Lock()
 	h.loaded[grant.Name] = skill
 	h.mu.Unlock()
-	return skill.usable()
+	return skill, nil
+}
+
+func (h *Host) checkSettings(s *Skill) error {
+	if err := s.Grant.CheckSchedules(s.Manifest); err != nil {
+		return abi.Errorf(abi.Usage, "%s: [skills.%s] schedules: %v", h.ConfigFile(), s.Name, err)
+	}
+	if err := CheckConfig(s.Grant, s.Manifest); err != nil {
+		return h.badSetting(s.Name, err)
+	}
+	return nil
 }
 
 // badSetting says where in the config a skill's setting is at fault.
@@ -79,13 +100,6 @@ func (h *Host) badSetting(skill string, cause error) *abi.Error {
 		err = policy.AtLine(text, slices.Concat([]string{"skills", skill, "config"}, fault.path), err)
 	}
 	return abi.Errorf(abi.Usage, "%s: %v", h.ConfigFile(), err).WithHint(`correct the file, then check it with "host config validate"`)
-}
-
-func (s *Skill) usable() (*Skill, error) {
-	if s.misconfigured != nil {
-		return nil, s.misconfigured
-	}
-	return s, nil
 }
 
 // Skills returns every enabled skill in order of name, and those that do not load.

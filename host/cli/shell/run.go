@@ -31,7 +31,7 @@ func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
 	if outcome, served := control.Invoke(ctx, host, request); served {
 		return outcome
 	}
-	if s, err := host.Skill(request.Skill); err == nil {
+	if s, err := host.Describe(request.Skill); err == nil {
 		host.Warm(s)
 	}
 	return host.Invoke(ctx, request)
