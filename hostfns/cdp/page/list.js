@@ -3,7 +3,7 @@
 import { find, Problem, profile } from './dom.js';
 import { fieldReader } from './extract.js';
 import { allChatsFolder, folders, indexOfSlot, inLeftPane, isChatRow, leftPane, listEndMounted, listName } from './look.js';
-import { listStartMounted, listView, readRow, rowElements, rowOf, searchBox, selectedTab, slots } from './look.js';
+import { listStartMounted, listView, readRow, rowElements, rowOf, searchBox, slots } from './look.js';
 import { claim, hasFocus, noteView, pause, press, replaceText, setScroll, turn, until, within } from './turn.js';
 
 /** @import {Fields, Reader} from './extract.js' */
@@ -22,7 +22,7 @@ function assertChatList() {
 
 export async function showChatsTab() {
   const tab = find(profile.ChatsTab);
-  if (!tab || selectedTab() === tab) return;
+  if (!tab || tab.ariaSelected === 'true') return;
   await claim();
   // The click would bring back a chat that may be unread.
   if (hasFocus()) throw new Problem('other-tab');

@@ -27,9 +27,12 @@ export const selectedTab = () => findAll(profile.Tab).find((tab) => tab.ariaSele
 
 /** Returns "inbox", or the reason why there is none. */
 export function screenName() {
+  if (document.readyState === 'loading') return 'loading';
+  // The app shows one screen at a time, and to find none of the others means searching the whole page.
+  if (leftPane()) return 'inbox';
   if (find(profile.NotLinked)) return 'not-linked';
-  if (find(profile.Loading) || document.readyState === 'loading') return 'loading';
-  return leftPane() || chatPane() || find(profile.ChatsTab) ? 'inbox' : 'markup';
+  if (find(profile.Loading)) return 'loading';
+  return chatPane() || find(profile.ChatsTab) ? 'inbox' : 'markup';
 }
 
 export const folders = () => findAll(profile.Folder, leftPane());

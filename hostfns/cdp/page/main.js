@@ -4,7 +4,7 @@
 import { open, readMessages } from './chat.js';
 import { compose, receiveFile, submit } from './composer.js';
 import { extract, identify, waitFor, work } from './controls.js';
-import { matches, Problem, profile, settings } from './dom.js';
+import { find, matches, Problem, profile, settings } from './dom.js';
 import { listChats, revealRow, showChatsTab } from './list.js';
 import { openChatId, screenName, selectedTab } from './look.js';
 import { restoreView } from './restore.js';
@@ -45,7 +45,7 @@ const steps = {
 /** Reports whether the page may show a key or the code that links a device. */
 function showsSecrets() {
   const tab = selectedTab();
-  return screenName() === 'not-linked' || Boolean(tab && matches(tab, profile.SettingsTab));
+  return Boolean(find(profile.NotLinked) || (tab && matches(tab, profile.SettingsTab)));
 }
 
 /** @param {Request} request */
