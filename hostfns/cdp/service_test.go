@@ -39,6 +39,7 @@ func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
 		"a reply":      desktop.StageReply(),
 		"a file":       desktop.StageFile("private.pdf"),
 		"an edit":      desktop.EditLast(),
+		"a click":      desktop.Focus(true),
 	} {
 		must(t, app.Reset(desktop.Sample()))
 		call := &hostfns.Call{}

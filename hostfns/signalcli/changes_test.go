@@ -76,6 +76,28 @@ func TestEachChangeOnTheWireAndInItsIntent(t *testing.T) {
 	}
 }
 
+func TestYesIsHeldAgainstEveryStringThatASkillChose(t *testing.T) {
+	f := newFixture(t, standin.Options{})
+	ref := api.Ref{Author: "Bob", Timestamp: someTime}
+	for want, change := range map[string]api.Change{
+		"hi|said":      api.Message{To: "Alice", Text: "hi", Quote: &ref, QuoteText: "said"},
+		"hi X|bob":     api.Message{To: "Hiking", Text: "hi X", Mentions: []api.Mention{{Start: 3, Length: 1, Who: "bob"}}},
+		"|00ab":        api.Message{To: "Alice", Sticker: &api.Sticker{PackID: "00ab"}},
+		"👍":            api.Reaction{To: "Hiking", Target: ref, Emoji: "👍"},
+		"Day?|Sat|Sun": api.Poll{To: "Hiking", Question: "Day?", Options: []string{"Sat", "Sun"}},
+		"Hills|Up":     api.GroupChange{Group: "Hiking", Name: new("Hills"), Description: new("Up")},
+		"Mo|Out":       api.ProfileChange{Name: new("Mo"), About: new("Out")},
+	} {
+		action, err := f.prepare(change.Method(), change)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(action.Intent.FreeText, "|"); got != want {
+			t.Errorf("%s: --yes would compare %q, want %q", change.Method(), got, want)
+		}
+	}
+}
+
 func TestUnlistedMethodsAndKeysAreRefused(t *testing.T) {
 	f := newFixture(t, standin.Options{})
 	for _, method := range strings.Fields(`addDevice removeDevice updateDevice updateAccount setPin removePin

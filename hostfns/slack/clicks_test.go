@@ -43,12 +43,13 @@ func TestADoubleClickPostsOnceWithoutPingsOrPreviews(t *testing.T) {
 func TestOnlyTheOwnersClickOnTheRecordedCardCounts(t *testing.T) {
 	d := servedDesk(t)
 	card := d.show("Friday.")
-	otherTS, otherChannel, otherIntent := card, card, card
+	otherTS, otherChannel, otherIntent, otherButton := card, card, card, card
 	otherTS.TS, otherChannel.Channel = d.question.TS, standin.General
 	otherIntent.Blocks = []byte(strings.ReplaceAll(string(card.Blocks), card.Buttons()[0].Value, "another"))
+	otherButton.Blocks = []byte(strings.ReplaceAll(string(card.Blocks), `"post"`, `"retry"`)) // which only a failed card has
 	d.click(standin.Alex, card, "Post as Me")
 	d.click(standin.Alex, card, "Dismiss")
-	for _, wrong := range []standin.Message{otherIntent, otherTS, otherChannel} {
+	for _, wrong := range []standin.Message{otherButton, otherIntent, otherTS, otherChannel} {
 		d.click(standin.Owner, wrong, "Post as Me")
 	}
 	d.await("no record of this card")
