@@ -2,12 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	standin "github.com/skillhost/skillhost/internal/standin/signalcli"
+	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/sdk"
 )
 
@@ -230,4 +232,24 @@ func TestASearchSaysWhenItsPageIsFull(t *testing.T) {
 	if all := r.tool("search_messages", "lunch", "--limit=3"); strings.Contains(all.Stderr, "--offset") {
 		t.Errorf("with every match shown: %s", all.Stderr)
 	}
+}
+
+func TestAVoteThatThePollCannotTakeIsNotSent(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	poll := func(second int, more string) string {
+		return data(bob, at(second), inGroup(hiking.ID), `"pollCreate":{"question":"When?","options":["Sat","Sun"]`+more+`}`)
+	}
+	r.receive(poll(1, ""), poll(2, `,"allowMultiple":true`), poll(3, ""), data(bob, at(4), inGroup(hiking.ID), says("no poll")),
+		data(bob, at(5), inGroup(hiking.ID), aimed("pollTerminate", bob, at(3), "")))
+	vote := func(second int, options ...string) testhost.Result {
+		return r.tool(append([]string{"vote_poll", "--yes", "Hiking", "Bob", fmt.Sprint(at(second))}, options...)...)
+	}
+	vote(1, "2").Expect(2, "from 0 to 1")
+	vote(1, "0", "1").Expect(2, "one choice")
+	vote(3, "0").Expect(2, "closed")
+	vote(4, "0").Expect(2, "no poll")
+	vote(2, "0", "1").Expect(0)
+	vote(9, "5").Expect(0) // the store has no say on a poll that it lacks
+	votes := slices.DeleteFunc(r.signal.Calls(), func(c standin.Call) bool { return c.Method != "sendPollVote" })
+	equal(t, "votes sent", len(votes), 2)
 }
