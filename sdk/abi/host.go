@@ -16,7 +16,7 @@ const (
 	OpConfig   = "config"   // nothing → [skills.NAME.config] as JSON
 	OpZone     = "zone"     // Unix seconds → Zone
 	OpProgress = "progress" // a line of text → nothing
-	OpWrite    = "write"    // Handle → nothing; copies the file to the caller's output
+	OpWrite    = "write"    // Handle → the bytes written; copies the file to the caller's output
 	OpIntents  = "intents"  // nothing → []Intent, the skill's own
 	OpIntent   = "intent"   // id → Intent
 	OpWithdraw = "withdraw" // id → Intent
