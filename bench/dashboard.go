@@ -51,7 +51,7 @@ func dashboard(b *Bench) error {
 	if err != nil {
 		return err
 	}
-	// The last two pages start checks that read the whole log, and are timed while those run.
+	// The first audit page starts a check of the whole log, so the pages from there on may be timed while it runs.
 	for _, page := range []struct{ address, want string }{
 		{"approvals", "Nothing waits"}, {"inbox", "Nothing wants"}, {"watches", "No chat is watched"}, {"skills", " calls"},
 		{"audit", "records <span"}, {"audit?skill=signal-cli&decision=refused&since=1h", "get_conversation"},
