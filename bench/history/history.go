@@ -110,13 +110,17 @@ func (m Message) Event() []byte {
 // Fill writes n messages straight into the signal-cli skill's store in an empty
 // SKILLHOST_HOME, much sooner than events would. Run it from the root of the clone.
 func Fill(ctx context.Context, root string, n int) (err error) {
-	schema, err := os.ReadFile("plugins/signal-cli/schema.sql")
-	if err != nil {
-		return err
+	var migrations []string
+	for _, name := range []string{"schema.sql", "schema2.sql"} {
+		script, err := os.ReadFile("plugins/signal-cli/" + name)
+		if err != nil {
+			return err
+		}
+		migrations = append(migrations, string(script))
 	}
 	service := store.New(home.Under(root))
 	defer func() { err = errors.Join(err, service.Close()) }()
-	call := &hostfns.Call{Skill: "signal-cli", Manifest: &abi.Manifest{Migrations: []string{string(schema)}}, Grant: &policy.Skill{StoreMiB: 1 << 20}}
+	call := &hostfns.Call{Skill: "signal-cli", Manifest: &abi.Manifest{Migrations: migrations}, Grant: &policy.Skill{StoreMiB: 1 << 20}}
 	run := func(sql string, rows [][]any) error {
 		body, err := json.Marshal([]wire.Statement{wire.SQL(sql, rows)})
 		if err != nil {

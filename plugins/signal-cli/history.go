@@ -19,10 +19,14 @@ const isoTime = "2006-01-02T15:04:05"
 // outlived its timer, whether or not the daemon has been there to remove it.
 func readHistory(c *sdk.Call, queries ...store.Statement) ([][]byte, error) {
 	for {
-		overdue := store.SQL(`SELECT EXISTS (SELECT 1 FROM messages WHERE expires_at <= ?)`, time.Now()).As(store.AsValue)
-		answers, err := store.Use(c).Batch(append(queries, overdue)...)
-		if err != nil || string(answers[len(queries)]) == "0" {
+		timers := store.SQL(`SELECT CASE WHEN EXISTS (SELECT 1 FROM messages WHERE expires_at <= ?) THEN 'overdue'
+			WHEN EXISTS (SELECT 1 FROM messages WHERE `+startedAhead+`) THEN 'ahead' END`, time.Now()).As(store.AsValue)
+		answers, err := store.Use(c).Batch(append(queries, timers)...)
+		if err != nil || string(answers[len(queries)]) == "null" {
 			return answers, err
+		}
+		if string(answers[len(queries)]) == `"ahead"` { // the answers stand, and may have marked messages as read
+			return answers, upkeep(c)
 		}
 		if err := upkeep(c); err != nil {
 			return nil, err

@@ -18,6 +18,9 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed schema2.sql
+var schema2 string
+
 var skill = sdk.New(
 	sdk.Info{
 		Name:    "signal-cli",
@@ -30,7 +33,7 @@ var skill = sdk.New(
 			{Service: files.Outbox, Kind: "files", Level: sdk.Read, Reason: "attach files"},
 			{Service: desktopdb.Service, Kind: "signal-desktop-db", Level: sdk.Read, Reason: "import the history that Signal Desktop has"},
 		},
-		Migrations: []string{schema},
+		Migrations: []string{schema, schema2},
 	},
 	ingestFeatures,
 	upkeepFeatures,

@@ -19,16 +19,27 @@ var (
 // claimRetry is how soon an admin's delete is checked again when signal-cli cannot say who the admins are.
 const claimRetry = 15 * time.Second
 
+// startedAhead holds for a message whose timer started in the future, so the clock has been set back since.
+// The second allows for rounding.
+const startedAhead = `expires_at IS NOT NULL AND expires_at - expires_in * 1000 > ` + nowMS + ` + 1000`
+
 // upkeep removes what has expired or been deleted, and asks to run again when there will be more.
 func upkeep(c *sdk.Call) error {
 	db := store.Use(c)
 	work, err := store.Row[struct {
-		Expiry        int64
-		Claims, Files bool
+		Expiry               int64
+		Ahead, Claims, Files bool
 	}](db, `SELECT (SELECT min(expires_at) FROM messages WHERE expires_at IS NOT NULL) AS Expiry,
+		EXISTS (SELECT 1 FROM messages WHERE `+startedAhead+`) AS "Ahead:bool",
 		EXISTS (SELECT 1 FROM marks WHERE kind = 'claim') AS "Claims:bool", EXISTS (SELECT 1 FROM files WHERE message IS NULL) AS "Files:bool"`)
 	if err != nil {
 		return err
+	}
+	if work.Ahead {
+		if _, err := db.Exec(`UPDATE messages SET expires_at = ` + nowMS + ` + expires_in * 1000 WHERE ` + startedAhead); err != nil {
+			return err
+		}
+		return upkeep(c)
 	}
 	if now := time.Now().UnixMilli(); work.Expiry != 0 && work.Expiry <= now {
 		if err := expire(db, now); err != nil {
