@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -34,12 +36,12 @@ send_limit = "100000/m"
 type receiver struct {
 	*spoiler
 	mu sync.Mutex
-	// ids holds the webhook ids under which each notice came, by its text or its unread count.
-	ids map[string]map[string]bool
+	// ids holds the webhook id of each arrival of a notice, by its text or its unread count.
+	ids map[string][]string
 }
 
 func (w *world) withReceiver() *receiver {
-	r := &receiver{ids: map[string]map[string]bool{}}
+	r := &receiver{ids: map[string][]string{}}
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		var notice struct {
 			Hint   string
@@ -52,10 +54,7 @@ func (w *world) withReceiver() *receiver {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.ids[name] == nil {
-			r.ids[name] = map[string]bool{}
-		}
-		r.ids[name][request.Header.Get("Webhook-Id")] = true
+		r.ids[name] = append(r.ids[name], request.Header.Get("Webhook-Id"))
 	}))
 	w.t.Cleanup(server.Close)
 	r.spoiler = newSpoiler(w.t, server.URL)
@@ -63,18 +62,19 @@ func (w *world) withReceiver() *receiver {
 	return r
 }
 
+func (r *receiver) arrivals(name string) (ids []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.ids[name])
+}
+
 // await waits for a notice. It may come again, but only under the same id.
 func (r *receiver) await(name string) {
 	r.t.Helper()
-	count := func() int {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return len(r.ids[name])
-	}
-	testhost.Eventually(r.t, "the notice "+name+" arrives", func() bool { return count() > 0 })
+	testhost.Eventually(r.t, "the notice "+name+" arrives", func() bool { return len(r.arrivals(name)) > 0 })
 	r.t.Cleanup(func() {
-		if ids := count(); ids > 1 {
-			r.t.Errorf("the notice %s came under %d ids", name, ids)
+		if ids := slices.Compact(r.arrivals(name)); len(ids) > 1 {
+			r.t.Errorf("the notice %s came under the ids %q", name, ids)
 		}
 	})
 }
@@ -83,14 +83,19 @@ func TestAWebhooksReceiverMisbehaves(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	hook := w.withReceiver()
-	w.open()
+	w.extend(testhost.Build(t, rogueSkill).Block("stranger"), nil) // it has no grant
+	w.open().Run("run", "stranger", "notes").Expect(0)
+	post := func(skill, text string) bool {
+		code, _ := w.try("run", skill, "ask", "hook", "post", fmt.Sprintf(`{"hint":%q}`, text))
+		return code == exitDone
+	}
 	notify := func(*rand.Rand) {
-		text := w.newText("notice", 0)
-		if code, _ := w.try("run", "replier", "ask", "hook", "post", fmt.Sprintf(`{"hint":%q}`, text)); code == exitDone {
+		if text := w.newText("notice", 0); post("replier", text) {
 			w.mark(text, queued)
 		}
 	}
-	w.among([]actor{{100 * time.Millisecond, notify}, {300 * time.Millisecond, w.receive}}, func() {
+	intrude := func(*rand.Rand) { post("stranger", w.newText("ungranted", barred)) }
+	w.among([]actor{{100 * time.Millisecond, notify}, {time.Second, intrude}, {300 * time.Millisecond, w.receive}}, func() {
 		hook.inRounds(len(httpFaults), httpFaults, "notice-")
 		// Without a daemon, each command posts for itself.
 		w.killDaemon()
@@ -101,6 +106,21 @@ func TestAWebhooksReceiverMisbehaves(t *testing.T) {
 		hook.await(text)
 	}
 	w.expectPromisesKept()
+	for _, text := range w.textsThatAre(barred) {
+		if len(hook.arrivals(text)) > 0 {
+			t.Errorf("%s was posted without a grant", text)
+		}
+	}
+	// A notice comes again only if its answer was lost: to a fault, or once to the kill.
+	repeats := 0
+	for text := range w.texts {
+		if !hook.hasStruck(text) {
+			repeats += max(len(hook.arrivals(text))-1, 0)
+		}
+	}
+	if repeats > 1 {
+		t.Errorf("notices that were answered well came again %d times", repeats)
+	}
 }
 
 // window is a world with Signal Desktop behind a spoiler. Bob's chat is watched.
@@ -144,7 +164,14 @@ func TestSignalDesktopMisbehaves(t *testing.T) {
 	d.watch()
 	d.open().daemon.AwaitConnected("signal-desktop")
 	unasked := func(*rand.Rand) { d.try("run", "signal-desktop", "send", desktop.Alice, d.newText("unasked", 0)) }
-	d.among([]actor{{50 * time.Millisecond, d.send}, {time.Second, unasked}}, func() {
+	d.token = strings.TrimSpace(d.Run("token", "create", "typist", "--skills", "signal-desktop", "--ceiling", "send").Expect(0).Stdout)
+	askAsAgent := func(*rand.Rand) {
+		_ = d.callTool(t.Context(), http.DefaultClient, "signal_desktop_send", fmt.Sprintf(`{"chat":%q,"text":%q}`, desktop.Alice, d.newText("agent", 0)))
+	}
+	actors := []actor{
+		{50 * time.Millisecond, d.send}, {time.Second, unasked}, {time.Second, askAsAgent}, {200 * time.Millisecond, d.answerPending}, {time.Second, d.receive},
+	}
+	d.among(actors, func() {
 		for _, subject := range []string{"submit", "compose"} {
 			d.port.inRounds(len(socketFaults), socketFaults, subject)
 		}
@@ -155,6 +182,7 @@ func TestSignalDesktopMisbehaves(t *testing.T) {
 			d.hook.await(notice)
 		}
 		// Without a daemon, each command finds the page and connects to it. A killed one could leave a draft behind.
+		d.mcpURL.Store(nil)
 		d.daemon.Stop()
 		d.port.inRounds(len(httpFaults), httpFaults, "/json/list", "/devtools/page")
 		d.serve()

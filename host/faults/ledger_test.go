@@ -35,6 +35,7 @@ const (
 	unwanted                    // the owner tried to deny it, and may have been killed at it
 	mentioned                   // it must get a card in Slack
 	queued                      // the host took it for a webhook
+	ignored                     // the owner never answers it
 )
 
 var textPattern = regexp.MustCompile(`[a-z]+-\d{6}`)
@@ -60,6 +61,12 @@ func (l *ledger) mark(text string, known facts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.texts[textPattern.FindString(text)] |= known
+}
+
+func (l *ledger) is(text string, f facts) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.texts[textPattern.FindString(text)]&f != 0
 }
 
 func (l *ledger) textsThatAre(f facts) (texts []string) {
@@ -92,6 +99,12 @@ func (w *world) delivered() (texts []string) {
 		texts = append(texts, delivery.Text)
 	}
 	return texts
+}
+
+// history returns all that the signal-cli skill has stored, and marks nothing as read.
+func (w *world) history() string {
+	w.t.Helper()
+	return w.Run("run", "signal-cli", "export_messages", "csv").Expect(0).Stdout
 }
 
 type status struct {
@@ -131,7 +144,7 @@ func (w *world) expectPromisesKept() {
 	}
 	delivered := w.deliveries()
 	notes := countTexts(w.Run("run", "replier", "notes", "--json").Expect(0).Stdout)
-	history := countTexts(w.Run("run", "signal-cli", "export_messages", "csv").Expect(0).Stdout)
+	history := countTexts(w.history())
 	tally := map[string]int{}
 	for text, known := range w.texts {
 		is := func(f facts) bool { return known&f != 0 }
@@ -185,10 +198,12 @@ func openDatabase(path string) *sql.DB {
 
 func expectSoundDatabases(t *testing.T, dir string) {
 	t.Helper()
+	found := 0
 	check(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".db" {
 			return err
 		}
+		found++
 		db := openDatabase(path)
 		var verdict string
 		if err := db.QueryRowContext(t.Context(), "PRAGMA integrity_check").Scan(&verdict); verdict != "ok" {
@@ -196,4 +211,7 @@ func expectSoundDatabases(t *testing.T, dir string) {
 		}
 		return db.Close()
 	}))
+	if found == 0 {
+		t.Errorf("%s has no database", dir)
+	}
 }

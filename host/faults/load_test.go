@@ -105,7 +105,7 @@ func (w *world) answerPending(random *rand.Rand) {
 		return
 	}
 	for _, intent := range pending {
-		if intent.State != abi.StateParked {
+		if intent.State != abi.StateParked || w.is(intent.Text, ignored) {
 			continue
 		}
 		w.mark(intent.Text, parked)

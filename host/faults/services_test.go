@@ -1,6 +1,9 @@
 package faults
 
 import (
+	"os"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,5 +39,23 @@ func TestSignalCLIMisbehaves(t *testing.T) {
 		}
 	})
 	w.configure("2m", "")
+	w.expectPromisesKept()
+}
+
+func TestSignalCLIsEventStreamMisbehaves(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	port := newSpoiler(t, w.signal.URL())
+	w.Configure(strings.Replace(string(must(os.ReadFile(w.Dirs().ConfigFile()))), w.signal.URL(), port.URL, 1))
+	w.open().settle()
+	w.among([]actor{{200 * time.Millisecond, w.receive}, {300 * time.Millisecond, w.answerPending}}, func() {
+		port.inRounds(len(socketFaults), socketFaults, "incoming-")
+		// A new daemon connects at once, where an old one would pause longer after each fault.
+		for round := range setting("SKILLHOST_FAULTS", len(httpFaults)) {
+			w.killDaemon()
+			port.spoil("/api/v1/events", httpFaults[round%len(httpFaults)], sync.OnceFunc(w.serve))
+			w.daemon.AwaitConnected("signal-cli")
+		}
+	})
 	w.expectPromisesKept()
 }

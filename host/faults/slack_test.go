@@ -106,31 +106,42 @@ func (o *office) replies() (texts []string) {
 	return texts
 }
 
-func (o *office) mention(*rand.Rand) {
-	o.workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "<@UBOT> can you check " + o.newText("mention", mentioned)})
+func (o *office) mention(*rand.Rand) { o.mentionWith(o.newText("mention", mentioned)) }
+
+func (o *office) mentionWith(text string) {
+	o.workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "<@UBOT> can you check " + text})
+}
+
+// draftOn returns a card's text from the start of its draft.
+func draftOn(card slack.Message) string {
+	shown := card.Shown()
+	return shown[max(strings.Index(shown, draftEnd)-len("mention-000000"), 0):]
 }
 
 // clickCard presses a card's Post button twice, as an impatient owner does.
 func (o *office) clickCard(random *rand.Rand) {
 	const post = "Post as Me"
 	cards := slices.DeleteFunc(o.workspace.Messages(slack.OwnerDM), func(card slack.Message) bool {
-		return !slices.ContainsFunc(card.Buttons(), func(b slack.Button) bool { return b.Label == post })
+		return o.is(draftOn(card), ignored) || !slices.ContainsFunc(card.Buttons(), func(b slack.Button) bool { return b.Label == post })
 	})
 	if len(cards) == 0 {
 		return
 	}
 	card := cards[random.IntN(len(cards))]
-	shown := card.Shown()
-	o.mark(shown[max(strings.Index(shown, draftEnd)-len("mention-000000"), 0):], approved)
+	o.mark(draftOn(card), approved)
 	for range 2 {
 		_ = o.workspace.Click(slack.Owner, card, post) // it fails while there is no socket
 	}
 }
 
 func (o *office) underLoad(trouble func()) {
-	// The catch-up reads slowly, for Slack's sake, so few are written while there is no socket.
 	mention := func(random *rand.Rand) {
-		if o.workspace.Sockets() > 0 || random.IntN(10) == 0 {
+		switch {
+		case o.workspace.Sockets() == 0 && random.IntN(10) > 0:
+			// The catch-up reads slowly, for Slack's sake, so few are written while there is no socket.
+		case random.IntN(4) == 0:
+			o.mentionWith(o.newText("ignored", mentioned|ignored))
+		default:
 			o.mention(random)
 		}
 	}
@@ -208,6 +219,7 @@ func TestSlacksSocketMisbehaves(t *testing.T) {
 func TestSlackMisbehavesAtReconnecting(t *testing.T) {
 	t.Parallel()
 	o := newWorld(t).withSlack().open()
+	o.mentionWith(o.newText("ignored", mentioned|ignored))
 	subjects := []string{"apps.connections.open", "search.messages", "/link", "users.conversations", "conversations.replies"}
 	for round := range setting("SKILLHOST_FAULTS", len(subjects)) {
 		o.killDaemon()

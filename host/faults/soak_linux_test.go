@@ -22,6 +22,8 @@ const (
 	soakSamples = 40
 	clientPause = 500 * time.Millisecond
 	eventPause  = 200 * time.Millisecond
+	// descriptorsPerWorker counts three pipes and a handle on the process.
+	descriptorsPerWorker = 4
 	// spinTime is how long each call of the spinning skill lasts before the host stops it.
 	spinTime = 5 * time.Second
 	// spinPause follows each spin. Calls made in it are the baseline, under the same load from elsewhere.
@@ -60,14 +62,16 @@ func TestSoak(t *testing.T) {
 			spinning.Store(false)
 		})
 	})
-	var memory, workerMemory, descriptors []int
+	var memory, workerMemory, workers, descriptors []int
 	every(ctx, span/soakSamples, func() {
 		pid, largest := w.daemon.PID(), 0
-		for _, worker := range proctree.Children(pid) {
+		children := proctree.Children(pid)
+		for _, worker := range children {
 			largest = max(largest, residentMiB(worker))
 		}
 		memory, workerMemory = append(memory, residentMiB(pid)), append(workerMemory, largest)
-		descriptors = append(descriptors, len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))))
+		open := len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))))
+		workers, descriptors = append(workers, len(children)), append(descriptors, open-descriptorsPerWorker*len(children))
 	})
 	goroutines := goroutineCounts(w.daemon.Log())
 	actors.Wait()
@@ -75,7 +79,8 @@ func TestSoak(t *testing.T) {
 	// The slack covers workers and connections that come and go. A leak in each call is far larger.
 	expectFlat(t, "the daemon's MiB", memory, 16+slices.Max(memory)/8)
 	expectFlat(t, "the largest worker's MiB", workerMemory, 16+slices.Max(workerMemory)/8)
-	expectFlat(t, "descriptors", descriptors, 2*soakClients)
+	expectFlat(t, "workers", workers, 16) // two skills' pools can fill
+	expectFlat(t, "descriptors besides the workers'", descriptors, soakClients)
 	expectFlat(t, "goroutines", goroutines, 4*soakClients)
 	spins := w.Audit(audit.Filter{Skill: "spinner"})
 	if !slices.ContainsFunc(spins, func(r audit.Record) bool { return r.Outcome == "looped" }) {

@@ -1,12 +1,14 @@
 package faults
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -36,12 +38,14 @@ var (
 // hangTime outlasts the time that these tests give a call. Then the connection is dropped.
 const hangTime = 3 * time.Second
 
-// spoiler stands between the host and a stand-in, and passes on HTTP and WebSocket messages.
+// spoiler stands between the host and a stand-in, and passes on HTTP, event streams and WebSocket messages.
 type spoiler struct {
 	*httptest.Server
 	t      *testing.T
 	target string
 	armed  atomic.Pointer[strike]
+	// struck holds each message that met a fault.
+	struck sync.Map
 	// refused, unless it is nil, is in the path of requests that get no answer.
 	refused atomic.Pointer[string]
 }
@@ -93,9 +97,19 @@ func (s *spoiler) whileRefusing(path string, act func()) {
 // take returns the fault that a message meets, if any.
 func (s *spoiler) take(message string) fault {
 	if armed := s.armed.Load(); armed != nil && strings.Contains(message, armed.subject) && s.armed.CompareAndSwap(armed, nil) {
+		s.struck.Store(message, nil)
 		return armed.fault
 	}
 	return ""
+}
+
+func (s *spoiler) hasStruck(text string) bool {
+	for message := range s.struck.Range {
+		if strings.Contains(message.(string), text) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *spoiler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -111,6 +125,9 @@ func (s *spoiler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case f == "" && r.Header.Get("Upgrade") != "":
 		s.relay(w, r)
+		return
+	case r.Header.Get("Accept") == "text/event-stream":
+		s.stream(w, r, f)
 		return
 	}
 	header, answer := s.forward(r, question)
@@ -137,7 +154,7 @@ func (s *spoiler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	panic(http.ErrAbortHandler)
 }
 
-func (s *spoiler) forward(r *http.Request, question []byte) (http.Header, []byte) {
+func (s *spoiler) ask(r *http.Request, question []byte) *http.Response {
 	request := must(http.NewRequestWithContext(r.Context(), r.Method, s.target+r.RequestURI, bytes.NewReader(question)))
 	request.Header = r.Header.Clone()
 	request.Header.Del("Upgrade")
@@ -145,9 +162,48 @@ func (s *spoiler) forward(r *http.Request, question []byte) (http.Header, []byte
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
+	return response
+}
+
+func (s *spoiler) forward(r *http.Request, question []byte) (http.Header, []byte) {
+	response := s.ask(r, question)
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(response.Body)
 	return response.Header, answer
+}
+
+// stream passes on server-sent events until a fault meets one. A fault that met the request spoils the start.
+func (s *spoiler) stream(w http.ResponseWriter, r *http.Request, f fault) {
+	response := s.ask(r, nil)
+	defer response.Body.Close()
+	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
+	write := func(text string) {
+		_, _ = io.WriteString(w, text)
+		_ = http.NewResponseController(w).Flush()
+	}
+	var event string
+	for lines := bufio.NewScanner(response.Body); f == ""; {
+		write(event)
+		for event = ""; !strings.HasSuffix(event, "\n\n"); event += lines.Text() + "\n" {
+			if !lines.Scan() {
+				panic(http.ErrAbortHandler)
+			}
+		}
+		f = s.take(event)
+	}
+	// These two end the stream in good order, so only the event's own form shows that it is not whole.
+	switch f {
+	case halfAnswer:
+		write(event[:len(event)/2])
+		return
+	case garbage:
+		write("<html>Bad gateway</html>\n\n")
+		return
+	case hang:
+		linger(r.Context())
+	default:
+	}
+	panic(http.ErrAbortHandler)
 }
 
 func linger(ctx context.Context) {

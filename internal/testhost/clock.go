@@ -3,6 +3,7 @@ package testhost
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +12,11 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 )
+
+const setclockPackage = "github.com/skillhost/skillhost/internal/testhost/setclock"
 
 // ownSources lists the host's own Go files. Compiled code is left out, since all homes share its cache.
 const ownSources = `{{if and .Module .Module.Main (ne .Name "cache")}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
@@ -46,7 +51,7 @@ var buildClockHost = sync.OnceValues(func() (string, error) {
 		if changed == string(source) {
 			continue
 		}
-		changed = packageClause.ReplaceAllString(changed, `$0; import "github.com/skillhost/skillhost/internal/testhost/setclock"`) + "var _ = setclock.Now\n"
+		changed = packageClause.ReplaceAllString(changed, `$0; import "`+setclockPackage+`"`) + "var _ = setclock.Now\n"
 		if strings.Contains(changed, `"time"`) {
 			changed += "var _ time.Time\n"
 		}
@@ -54,6 +59,11 @@ var buildClockHost = sync.OnceValues(func() (string, error) {
 		if err := os.WriteFile(replace[path], []byte(changed), 0o600); err != nil {
 			return "", err
 		}
+	}
+	goMod := filepath.Join(Root(), "go.mod")
+	replace[goMod] = filepath.Join(dir, "go.mod")
+	if err := withSettableSQLite(goMod, replace[goMod]); err != nil {
+		return "", err
 	}
 	overlay, _ := json.Marshal(struct{ Replace map[string]string }{replace})
 	if err := os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600); err != nil {
@@ -66,9 +76,41 @@ var buildClockHost = sync.OnceValues(func() (string, error) {
 	return stableCopy(path)
 })
 
+// withSettableSQLite writes a go.mod in which SQLite's "now" comes from setclock too.
+// An overlay cannot change the module cache, so the library is copied, to a place that stays for the build cache's sake.
+func withSettableSQLite(goMod, changedGoMod string) error {
+	const library, clockFile = "github.com/ncruces/go-sqlite3", "internal/sqlite3_wrap/wrap_vfs.go"
+	const linked = "//go:linkname setNow " + setclockPackage + ".Now\nfunc setNow() time.Time\n"
+	listed, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", library).Output()
+	if err != nil {
+		return err
+	}
+	original := strings.TrimSpace(string(listed))
+	copied := filepath.Join(Root(), ".cache", "test", filepath.Base(original))
+	turn := flock.New(filepath.Join(Root(), ".cache", "build.lock"))
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
+	if _, err := os.Stat(copied); err != nil {
+		fresh := copied + ".new"
+		source, err := os.ReadFile(filepath.Join(original, clockFile))
+		changed := strings.ReplaceAll(string(source), "time.Now", "setNow") + linked
+		err = errors.Join(err, os.RemoveAll(fresh), os.CopyFS(fresh, os.DirFS(original)), os.WriteFile(filepath.Join(fresh, clockFile), []byte(changed), 0o600))
+		if err != nil {
+			return err
+		}
+		if err := os.Rename(fresh, copied); err != nil {
+			return err
+		}
+	}
+	required, err := os.ReadFile(goMod)
+	return errors.Join(err, os.WriteFile(changedGoMod, fmt.Appendf(required, "replace %s => %q\n", library, copied), 0o600))
+}
+
 // SettableClock makes the home run a host with a wall clock of its own. Set puts
 // that clock ahead of the machine's, or behind it, at once for the daemon, every
-// command and every guest. Files' times and SQLite's "now" stay the machine's.
+// command, every guest and SQLite. Files' times stay the machine's.
 func (h *Host) SettableClock() (set func(ahead time.Duration)) {
 	h.t.Helper()
 	built, err := buildClockHost()
