@@ -73,3 +73,16 @@ func TestAnEndedIntentIsNotReleasedFromAnEarlierReading(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApprovedSendDoesNotLeaveOnceSendingIsOff(t *testing.T) {
+	b := newBench(t)
+	id, service := b.parkOne(time.Now().Add(time.Hour).UnixMilli())
+	intent, err := b.Approve(t.Context(), id, "cli")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.config.Skills["one"].Send = policy.ModeNever
+	if intent, err = b.Release(t.Context(), intent); err != nil || intent.State != abi.StateParked || service.sends > 0 {
+		t.Errorf("%d sends, and the intent is %+v (%v)", service.sends, intent, err)
+	}
+}

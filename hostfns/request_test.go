@@ -107,6 +107,24 @@ func TestAChatsListBarsReadsThatDoNotCheckIt(t *testing.T) {
 	}
 }
 
+// directory knows everyone, under the name that was asked for.
+type directory struct{ careless }
+
+func (directory) Resolve(_ context.Context, _ *Call, typed string) (abi.Recipient, error) {
+	return abi.Recipient{ID: typed}, nil
+}
+
+func TestASkillWithAChatsListLooksUpOnlyThoseThatItsGrantNames(t *testing.T) {
+	b := newBench(t)
+	b.opts.NewService = func(Env, kinds.Settings) (Service, error) { return directory{}, nil }
+	b.config.Skills["one"].Chats, b.config.Skills["one"].SendTo = []policy.ID{"read"}, []policy.ID{"written"}
+	for name, refused := range map[string]bool{"read": false, "written": false, "other": true} {
+		if err := b.ask("one", abi.Send, "chat", abi.OpResolve, name); abi.Is(err, abi.Refused) != refused {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func TestTextInPlaceOfAnOperationStaysOutOfTheAuditLog(t *testing.T) {
 	b := newBench(t)
 	for _, text := range []string{"meet me at noon", strings.Repeat("noon", 17)} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/internal/standin/desktop"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 	wire "github.com/skillhost/skillhost/sdk/cdp"
@@ -33,20 +34,20 @@ func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
 	app, service := start(t)
 	// The text is also Eve's draft, so only the chat's id tells the two composers apart.
 	out := outgoing{Chat: chatRef{ID: desktop.Alice}, Text: "my half-written reply", Files: []gate.File{}}
-	for name, change := range map[string]desktop.Action{
-		"another chat": desktop.OpenChat(desktop.Eve),
-		"more text":    desktop.Type(" and more"),
-		"a reply":      desktop.StageReply(),
-		"a file":       desktop.StageFile("private.pdf"),
-		"an edit":      desktop.EditLast(),
-		"a click":      desktop.Focus(true),
+	for name, change := range map[string][]desktop.Action{
+		"another chat": {desktop.OpenChat(desktop.Eve)},
+		"more text":    {desktop.Type(" and more")},
+		"a reply":      {desktop.StageReply()},
+		"a file":       {desktop.StageFile("private.pdf")},
+		"an edit":      {desktop.EditLast()},
+		"a key":        {desktop.Press(), desktop.Focus(false)},
 	} {
 		must(t, app.Reset(desktop.Sample()))
 		call := &hostfns.Call{}
 		v := service.visit(call)
 		err := v.use(t.Context(), func(turn *turn) error {
 			must(t, v.compose(t.Context(), turn, out))
-			must(t, app.Do(change))
+			must(t, app.Do(change...))
 			_, err := turn.step(t.Context(), v.request("submit", out))
 			return err
 		})
@@ -55,6 +56,16 @@ func TestNothingChangesBetweenTypingAndTheKey(t *testing.T) {
 		must(t, recordErr)
 		if !abi.Is(err, abi.Failed) || len(record.Sends) > 0 {
 			t.Errorf("%s: got %v and the sends %+v", name, err, record.Sends)
+		}
+	}
+}
+
+func TestALinkInADraftMustComeFromTheOwnersShell(t *testing.T) {
+	const text = "see https://a.example/plan"
+	for _, commandLine := range []bool{true, false} {
+		v := &visit{call: &hostfns.Call{Arguments: []byte(`{"text":"` + text + `"}`), Caller: policy.Caller{CommandLine: commandLine}}}
+		if err := v.checkLinks(text); abi.Is(err, abi.Refused) == commandLine {
+			t.Errorf("from the command line: %v: got %v", commandLine, err)
 		}
 	}
 }

@@ -102,3 +102,13 @@ func TestOnlyACurrentNoteThatShowsEverythingApproves(t *testing.T) {
 		t.Errorf("approved %v", outbox.approved)
 	}
 }
+
+func TestAnEarlierNoteApprovesNothingOncePhoneApprovalIsOff(t *testing.T) {
+	f, outbox := withOutbox(t)
+	outbox.park("waiting")
+	note := f.wantNotesAfterAnnouncing(1)[0]
+	f.phoneApproval = false
+	if f.settle(t.Context(), answer{note.Timestamp, true}); len(outbox.approved) > 0 {
+		t.Errorf("approved %v", outbox.approved)
+	}
+}

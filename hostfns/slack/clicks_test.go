@@ -53,7 +53,7 @@ func TestOnlyTheOwnersClickOnTheRecordedCardCounts(t *testing.T) {
 		d.click(standin.Owner, wrong, "Post as Me")
 	}
 	d.await("no record of this card")
-	if pending := d.Pending(); len(pending) != 1 || pending[0].State != abi.StateParked {
+	if pending := d.Pending(); len(pending) != 1 || pending[0].State != abi.StateParked || pending[0].ID != card.Buttons()[0].Value {
 		t.Errorf("pending %v", pending)
 	}
 	d.wantReplies()

@@ -117,6 +117,7 @@ func TestSQLStaysInItsOwnFile(t *testing.T) {
 	for _, sql := range []string{
 		"ATTACH '" + other + "' AS other", "VACUUM INTO '" + other + "'", "PRAGMA secure_delete=off", "PRAGMA max_page_count=99999999",
 		"PRAGMA user_version=9", "PRAGMA writable_schema=on", "SELECT * FROM pragma_database_list", "CREATE TEMP TABLE t(x)", "CREATE TABLE temp.t(x)", "COMMIT", "BEGIN",
+		"DELETE FROM search_idx",
 	} {
 		if _, err := f.db().Exec(sql); err == nil {
 			t.Errorf("%s was allowed", sql)

@@ -1,7 +1,7 @@
 package desktop
 
 // Action is something that the owner, a contact or the desktop does. App.Do performs it.
-// Only Focus(true) and Input count as the owner's input, so a test can arrange
+// Only Focus(true), Input and Press count as the owner's input, so a test can arrange
 // the view without making Signal active.
 type Action struct {
 	Name    string   `json:"name"`
@@ -43,7 +43,7 @@ func ContactTyping(chatID string, on bool) Action {
 // ReadOnPhone clears a chat's unread count, as a linked device does.
 func ReadOnPhone(chatID string) Action { return Action{Name: "readOnPhone", Target: chatID} }
 
-// Focus gives the window the desktop's focus, with a click, or takes it away.
+// Focus gives the window the desktop's focus, with a move of the mouse, or takes it away.
 // document.hasFocus() follows, in every world.
 func Focus(on bool) Action { return Action{Name: focusAction, On: on} }
 
@@ -52,6 +52,9 @@ func Hide(on bool) Action { return Action{Name: hideAction, On: on} }
 
 // Input moves the mouse. A focused window is active for 15 seconds after input.
 func Input() Action { return Action{Name: inputAction} }
+
+// Press presses the Shift key, which types nothing.
+func Press() Action { return Action{Name: inputAction, On: true} }
 
 // Idle makes the owner's last input long ago.
 func Idle() Action { return Action{Name: "idle"} }

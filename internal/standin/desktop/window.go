@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // presence is how the window stands on the desktop.
@@ -112,6 +113,12 @@ func (a *App) moveMouse() error {
 	return chromedp.Do(ctx, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, a.mouseX, 0))
 }
 
+func (a *App) pressShift() error {
+	ctx, cancel := context.WithTimeout(a.browser.tab, patience)
+	defer cancel()
+	return chromedp.Do(ctx, chromedp.KeyEvent(kb.Shift))
+}
+
 // moveWindow does the part of an action that happens outside the page.
 func (a *App) moveWindow(action Action) error {
 	switch {
@@ -124,6 +131,8 @@ func (a *App) moveWindow(action Action) error {
 		return a.setPresence(hidden)
 	case action.Name == focusAction && a.presence != hidden, action.Name == hideAction && a.presence == hidden:
 		return a.setPresence(unfocused)
+	case action.Name == inputAction && action.On:
+		return a.pressShift()
 	case action.Name == inputAction && a.presence != hidden:
 		return a.moveMouse()
 	}
