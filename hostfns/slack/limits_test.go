@@ -231,3 +231,13 @@ func TestACatchUpLooksOnlySoFarBack(t *testing.T) {
 		return slices.Contains(textsOf(heard(sink, slack.MessageEvent)), "a reply")
 	})
 }
+
+func TestAttachedWordsAreBounded(t *testing.T) {
+	limittest.Keeps(t, "Words attached to a message that is read: 12,000 characters", 12_000, func(n int) int {
+		words := wireMessage{Attachments: fmt.Appendf(nil, `[{"text":%q}]`, strings.Repeat("é", n))}.attached(standin.General)
+		if strings.Contains(words, "left out") != (n > 12_000) {
+			t.Errorf("%d characters end in %q", n, words[len(words)-30:])
+		}
+		return strings.Count(words, "é")
+	})
+}
