@@ -19,7 +19,7 @@ func init() {
 	register("slack-cards", slackCards{name: "one at a time", agent: instantAgent, rounds: 50, atOnce: 1}.run)
 	register("slack-rested", slackCards{name: "with no worker running", agent: instantAgent, rounds: 20, atOnce: 1, rested: true}.run)
 	register("slack-burst", slackCards{name: "burst of 100, the agent takes 20 ms", agent: waitingAgent, rounds: 1, atOnce: 100}.run)
-	register("slack-flood", slackCards{name: "burst of 100, the agent takes no time", agent: instantAgent, rounds: 1, atOnce: 100}.run)
+	register("slack-flood", slackCards{name: "burst of 100, the agent is echo", agent: instantAgent, rounds: 1, atOnce: 100}.run)
 	register("daemon-idle", daemonIdle)
 }
 

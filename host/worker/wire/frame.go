@@ -15,7 +15,11 @@ import (
 // MaxPayload is the size of the largest payload, in either direction.
 const MaxPayload = 64 << 20
 
-const headerSize = 5
+const (
+	headerSize = 5
+	// pipeBytes is what a pipe holds. A frame that fits wakes its reader once.
+	pipeBytes = 64 << 10
+)
 
 // ErrTooLarge reports a payload over MaxPayload.
 var ErrTooLarge = errors.New("over the limit of 64 MiB")
@@ -28,7 +32,7 @@ type Conn struct {
 
 // NewConn returns a Conn on a pair of streams.
 func NewConn(in io.Reader, out io.Writer) *Conn {
-	return &Conn{in: bufio.NewReader(in), out: bufio.NewWriter(out)}
+	return &Conn{in: bufio.NewReaderSize(in, pipeBytes), out: bufio.NewWriterSize(out, pipeBytes)}
 }
 
 // Queue adds a frame that leaves with the next Send at the latest.
