@@ -97,3 +97,14 @@ func TestAClockSetBackDoesNotProlongAMessage(t *testing.T) {
 	setClock(30 * time.Minute)
 	w.expectInHistory(true, kept)
 }
+
+func TestAClockThatIsBehindForAWhileCostsNoMessage(t *testing.T) {
+	w, setClock := newClockWorld(t)
+	w.open()
+	m := w.arriveWithTimer(7 * day)
+	w.startTimers(m)
+	setClock(-year)
+	w.expectInHistory(true, m)
+	setClock(0)
+	w.expectInHistory(true, m)
+}

@@ -20,8 +20,9 @@ var (
 const claimRetry = 15 * time.Second
 
 // startedAhead holds for a message whose timer started in the future, so the clock has been set back since.
-// The second allows for rounding.
-const startedAhead = `expires_at IS NOT NULL AND expires_at - expires_in * 1000 > ` + nowMS + ` + 1000`
+// The second allows for rounding. A clock that is even before the message's sending is the one at fault,
+// and a timer that it started would end at once when it is corrected.
+const startedAhead = `expires_at IS NOT NULL AND expires_at - expires_in * 1000 > ` + nowMS + ` + 1000 AND id >> 20 <= ` + nowMS
 
 // upkeep removes what has expired or been deleted, and asks to run again when there will be more.
 func upkeep(c *sdk.Call) error {
