@@ -10,11 +10,6 @@ import (
 )
 
 const servicesConfig = `
-[services.signal-cli]
-url = %q
-account = %q
-phone_approval = false
-
 [services.slack]
 url = %q
 owner = %q
@@ -39,13 +34,11 @@ type world struct {
 
 func newWorld(t *testing.T, config string) *world {
 	t.Helper()
-	signal, err := signalcli.Start(signalcli.Options{})
-	check(t, err)
-	t.Cleanup(signal.Close)
+	signal := testhost.Signal(t, signalcli.Options{})
 	workspace, err := slack.Start(slack.Options{})
 	check(t, err)
 	t.Cleanup(workspace.Close)
-	host := testhost.New(t, fmt.Sprintf(servicesConfig, signal.URL(), signalcli.Me.Number, workspace.URL(), slack.Owner)+config)
+	host := testhost.New(t, testhost.QuietSignalBlock(signal)+fmt.Sprintf(servicesConfig, workspace.URL(), slack.Owner)+config)
 	host.Env = []string{"APP=" + slack.AppToken, "BOT=" + slack.BotToken, "OWNER=" + slack.UserToken}
 	return &world{host, signal, workspace}
 }

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"bufio"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,12 +17,8 @@ import (
 
 // homeWithSignal makes a home whose signal-cli service is a stand-in.
 func homeWithSignal(t *testing.T) (h *testhost.Host, signal *signalcli.Daemon, config string) {
-	signal, err := signalcli.Start(signalcli.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	config = fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\n", signal.URL(), signalcli.Me.Number)
+	signal = testhost.Signal(t, signalcli.Options{})
+	config = testhost.SignalBlock(signal)
 	return testhost.New(t, config), signal, config
 }
 

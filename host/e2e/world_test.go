@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -22,12 +21,7 @@ type world struct {
 
 func newWorld(t *testing.T, block string) *world {
 	t.Helper()
-	signal, err := signalcli.Start(signalcli.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	w := &world{Host: testhost.New(t, ""), t: t, signal: signal}
+	w := &world{Host: testhost.New(t, ""), t: t, signal: testhost.Signal(t, signalcli.Options{})}
 	w.grant(block)
 	return w
 }
@@ -35,8 +29,7 @@ func newWorld(t *testing.T, block string) *world {
 // grant rewrites the config, with block as the rest of the rogue skill's.
 func (w *world) grant(block string) {
 	w.t.Helper()
-	w.Configure(fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\nphone_approval = false\n\n[skills.signal-cli]\nenabled = false\n\n%s%s\n",
-		w.signal.URL(), signalcli.Me.Number, testhost.Build(w.t, "testdata/rogue").Block("rogue"), block))
+	w.Configure(testhost.QuietSignalBlock(w.signal) + "[skills.signal-cli]\nenabled = false\n" + testhost.Build(w.t, "testdata/rogue").Block("rogue") + block + "\n")
 }
 
 func (w *world) rogue(args ...string) testhost.Result {

@@ -49,6 +49,7 @@ listen = "127.0.0.1:0"
 
 [dashboard]
 listen = "127.0.0.1:0"
+notify = false
 
 [skills.slack-draft.config.triggers.personal_mentions]
 enabled = true

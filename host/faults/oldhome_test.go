@@ -105,7 +105,11 @@ func (s *surroundings) unpack(path string) time.Time {
 		check(home.WriteFile(filepath.Join(s.Home, file.Name), must(fs.ReadFile(archive, file.Name))))
 	}
 	s.token = string(must(fs.ReadFile(archive, "client-token")))
-	s.Configure(s.placeholders.Replace(string(must(os.ReadFile(s.Dirs().ConfigFile())))))
+	config := s.placeholders.Replace(string(must(os.ReadFile(s.Dirs().ConfigFile()))))
+	if !strings.Contains(config, "notify = false") { // keeps notifications off the desktop of whoever runs the tests
+		config = strings.Replace(config, "[dashboard]\n", "[dashboard]\nnotify = false\n", 1)
+	}
+	s.Configure(config)
 	return must(time.Parse(time.RFC3339, archive.Comment))
 }
 

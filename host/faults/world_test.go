@@ -20,11 +20,6 @@ import (
 // The signal-cli skill needs approval for each send. The skill "replier" notes
 // and answers every message, and has a standing rule for Bob alone.
 const worldConfig = `
-[services.signal-cli]
-url = %q
-account = %q
-phone_approval = false
-
 [skills.signal-cli]
 send_limit = "100000/m"
 timeout = %q
@@ -35,7 +30,7 @@ send = "allow"
 send_to = [%q]
 send_limit = "100000/m"
 loop_limit = "100000/m"
-timeout = %[3]q
+timeout = %[1]q
 config = { reply = true }
 `
 
@@ -64,21 +59,20 @@ func newWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{Host: testhost.New(t, ""), t: t, onDelivery: make(chan func())}
 	// With ids, the stand-in replays what a killed daemon had read and not yet stored.
-	w.signal = must(signalcli.Start(signalcli.Options{EventIDs: true, OnDelivery: func(signalcli.Delivery) {
+	w.signal = testhost.Signal(t, signalcli.Options{EventIDs: true, OnDelivery: func(signalcli.Delivery) {
 		select {
 		case act := <-w.onDelivery:
 			act()
 		default:
 		}
-	}}))
-	t.Cleanup(w.signal.Close)
+	}})
 	w.configure("2m", "")
 	return w
 }
 
 func (w *world) configure(timeout, more string) {
 	replier := testhost.Build(w.t, rogueSkill).Block("replier")
-	w.Configure(fmt.Sprintf(worldConfig, w.signal.URL(), signalcli.Me.Number, timeout, replier, signalcli.Bob.Number) + w.services + more)
+	w.Configure(testhost.QuietSignalBlock(w.signal) + fmt.Sprintf(worldConfig, timeout, replier, signalcli.Bob.Number) + w.services + more)
 }
 
 // extend adds a service. Unless outlet is nil, it returns the texts that others got through that service.

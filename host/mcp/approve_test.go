@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/policy/audit"
 )
 
@@ -114,7 +115,7 @@ func TestAnswersCannotBeForgedBorrowedOrReplayed(t *testing.T) {
 	second := s.call("send_message", hello)
 	s.send(accept(second, question.RequestState)).refuses("has been used")
 
-	h.Configure(signalConfig(signal) + "[skills.signal-cli]\nsend = \"ask\"\n")
+	h.Configure(testhost.QuietSignalBlock(signal) + "[skills.signal-cli]\nsend = \"ask\"\n")
 	s.send(accept(second, second.RequestState)).says(`"status":"parked"`)
 	s.call("send_message", `{"recipient":"Bob","message":"hi"}`).says(`"status":"parked"`)
 	approvals := h.Audit(audit.Filter{Decision: audit.Approved})

@@ -34,13 +34,8 @@ func must[T any](value T, err error) T {
 
 // withSignal makes a home whose signal-cli service is a stand-in.
 func withSignal(t *testing.T, config string) (*testhost.Host, *signalcli.Daemon) {
-	signal := must(signalcli.Start(signalcli.Options{}))
-	t.Cleanup(signal.Close)
-	return testhost.New(t, signalConfig(signal)+config), signal
-}
-
-func signalConfig(signal *signalcli.Daemon) string {
-	return fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\nphone_approval = false\n", signal.URL(), signalcli.Me.Number)
+	signal := testhost.Signal(t, signalcli.Options{})
+	return testhost.New(t, testhost.QuietSignalBlock(signal)+config), signal
 }
 
 func fixture(t *testing.T, name string) string {

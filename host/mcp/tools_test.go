@@ -122,7 +122,7 @@ func TestAWithdrawnGrantTakesItsToolsAway(t *testing.T) {
 	h, signal := withSignal(t, "")
 	s := connect(t, stdio(h), olderRevision, nil)
 	s.call("send_message", hello).says("not sent yet")
-	h.Configure(signalConfig(signal) + "[skills.signal-cli]\nsend = \"never\"\n")
+	h.Configure(testhost.QuietSignalBlock(signal) + "[skills.signal-cli]\nsend = \"never\"\n")
 	s.call("send_message", hello).refuses("has not allowed signal-cli to send")
 	if tools := s.tools(); tools["send_message"] != nil || tools["send_note_to_self"] == nil {
 		t.Error("the list does not follow the grant")

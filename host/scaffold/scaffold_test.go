@@ -1,7 +1,6 @@
 package scaffold_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,12 +57,8 @@ func TestNewOverwritesNothing(t *testing.T) {
 // TestTheTutorial writes each Go block to the file that its first line names,
 // and runs each "$ " line of a console block. The lines below one must be in its output.
 func TestTheTutorial(t *testing.T) {
-	signal, err := signalcli.Start(signalcli.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	host := testhost.New(t, fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\n", signal.URL(), signalcli.Me.Number))
+	signal := testhost.Signal(t, signalcli.Options{})
+	host := testhost.New(t, testhost.SignalBlock(signal))
 	page, err := os.ReadFile(filepath.Join(testhost.Root(), "docs", "tutorial.md"))
 	if err != nil {
 		t.Fatal(err)

@@ -29,19 +29,13 @@ type site struct {
 
 func newSite(t *testing.T, config string, env ...string) *site {
 	t.Helper()
-	signal, err := signalcli.Start(signalcli.Options{})
-	check(t, err)
-	t.Cleanup(signal.Close)
+	signal := testhost.Signal(t, signalcli.Options{})
 	workspace, err := slack.Start(slack.Options{TriggerLifetime: testhost.Patience, AckTimeout: testhost.Patience})
 	check(t, err)
 	t.Cleanup(workspace.Close)
 	self, err := os.Executable()
 	check(t, err)
-	s := &site{t: t, signal: signal, slack: workspace, Host: testhost.New(t, fmt.Sprintf(`
-[services.signal-cli]
-url = %q
-account = %q
-phone_approval = false
+	s := &site{t: t, signal: signal, slack: workspace, Host: testhost.New(t, testhost.QuietSignalBlock(signal)+fmt.Sprintf(`
 [skills.signal-cli]
 send = "ask"
 [services.slack]
@@ -56,7 +50,7 @@ local_only = true
 [skills.slack-draft.config]
 focus.enabled = false
 triggers.personal_mentions.enabled = true
-%s`, signal.URL(), signalcli.Me.Number, workspace.URL(), slack.Owner, self, config))}
+%s`, workspace.URL(), slack.Owner, self, config))}
 	s.Env = append(env, "APP="+slack.AppToken, "BOT="+slack.BotToken, "OWN="+slack.UserToken)
 	s.daemon = s.Serve()
 	return s

@@ -47,11 +47,9 @@ type storedMessage struct {
 
 func newImporter(t *testing.T) *importer {
 	t.Parallel()
-	daemon, err := people.Start(people.Options{})
-	desktopdb.Must(t, err)
-	t.Cleanup(daemon.Close)
+	daemon := testhost.Signal(t, people.Options{})
 	i := &importer{t: t, profile: desktopdb.NewProfile(t, t.TempDir()), daemon: daemon}
-	i.config = fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\n[services.signal-desktop-db]\npath = %q\n", daemon.URL(), people.Me.Number, i.profile.Dir)
+	i.config = testhost.SignalBlock(daemon) + fmt.Sprintf("[services.signal-desktop-db]\npath = %q\n", i.profile.Dir)
 	i.Host = testhost.New(t, i.config)
 	return i
 }

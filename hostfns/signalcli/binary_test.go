@@ -2,7 +2,6 @@ package signalcli_test
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -14,13 +13,8 @@ import (
 // newHost returns the real binary, with default policy, in front of a stand-in.
 func newHost(t *testing.T, options standin.Options) (*testhost.Host, *standin.Daemon) {
 	t.Parallel()
-	signal, err := standin.Start(options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	config := fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\n[services.outbox]\npath = \"~/outbox\"\n", signal.URL(), standin.Me.Number)
-	return testhost.New(t, config), signal
+	signal := testhost.Signal(t, options)
+	return testhost.New(t, testhost.SignalBlock(signal)+"[services.outbox]\npath = \"~/outbox\"\n"), signal
 }
 
 func TestAGroupIDThatStartsWithAPlusIsSentUnchanged(t *testing.T) {

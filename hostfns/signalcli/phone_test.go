@@ -20,23 +20,15 @@ type phone struct {
 
 func newPhone(t *testing.T, settings string) *phone {
 	t.Parallel()
-	signal, err := standin.Start(standin.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	return &phone{t: t, signal: signal, Host: testhost.New(t, fmt.Sprintf(`
-[services.signal-cli]
-url = %q
-account = "+12025550100"
-%s
+	signal := testhost.Signal(t, standin.Options{})
+	return &phone{t: t, signal: signal, Host: testhost.New(t, testhost.SignalBlock(signal)+settings+`
 [skills.signal-cli]
 send = "ask"
 [skills.other]
 source = "builtin:signal-cli"
 grants = { signal-cli = "send" }
 send = "ask"
-`, signal.URL(), settings))}
+`)}
 }
 
 func (p *phone) park(skill, text string) {

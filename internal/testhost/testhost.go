@@ -209,3 +209,14 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 		}
 	}
 }
+
+// Soon runs a command that takes a time to come, with a span of a second. On a
+// loaded machine that can pass before the skill looks at it, so it then tries longer ones.
+func Soon(run func(span string) Result) Result {
+	for span := time.Second; ; span *= 2 {
+		result := run(fmt.Sprintf("in %.0fs", span.Seconds()))
+		if result.Code == 0 || span > Patience || !strings.Contains(result.Stderr, "has passed") {
+			return result
+		}
+	}
+}

@@ -20,25 +20,13 @@ type rig struct {
 // newRig adds lines to the skill's block in skills.toml.
 func newRig(t *testing.T, options standin.Options, grant string) *rig {
 	t.Parallel()
-	signal, err := standin.Start(options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(signal.Close)
-	r := &rig{Host: testhost.New(t, ""), t: t, signal: signal}
+	r := &rig{Host: testhost.New(t, ""), t: t, signal: testhost.Signal(t, options)}
 	r.grant(grant)
 	return r
 }
 
 func (r *rig) grant(lines string) {
-	r.Configure(fmt.Sprintf(`
-		[services.signal-cli]
-		url = %q
-		account = %q
-		phone_approval = false
-		[skills.signal-cli]
-		send_limit = "1000/m"
-		%s`, r.signal.URL(), me.Number, lines))
+	r.Configure(testhost.QuietSignalBlock(r.signal) + "[skills.signal-cli]\nsend_limit = \"1000/m\"\n" + lines)
 }
 
 func (r *rig) outboxFile(name, content string) string {

@@ -12,13 +12,18 @@ func (r *rig) jobs() Jobs {
 	return result[Jobs](r, "list_scheduled_messages", "--include-done")
 }
 
+func (r *rig) scheduleSoon(to, text string) {
+	r.t.Helper()
+	testhost.Soon(func(span string) testhost.Result { return r.tool("schedule_message", to, span, text, "--yes") }).Expect(0)
+}
+
 func TestAJobWaitsForSignalAndSurvivesARestart(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	daemon := r.serve()
 	r.tool("list_contacts").Expect(0)
 	r.tool("get_conversation", "Alice").Expect(0) // the host now has the address book
 	r.signal.Close()
-	r.tool("schedule_message", "Alice", "in 3s", "good morning", "--yes").Expect(0)
+	r.scheduleSoon("Alice", "good morning")
 	testhost.Eventually(t, "a try has failed", func() bool { return r.jobs()[0].Error != nil })
 	equal(t, "status", r.jobs()[0].Status, "pending")
 
@@ -36,7 +41,7 @@ func TestAJobWaitsForSignalAndSurvivesARestart(t *testing.T) {
 func TestJobsRunByHandWithoutTheDaemon(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.tool("schedule_message", "Alice", "in 1h", "not yet", "--yes").Expect(0, "host start")
-	r.tool("schedule_message", "Hiking", "in 3s", "now", "--yes").Expect(0)
+	r.scheduleSoon("Hiking", "now")
 	var run Run
 	testhost.Eventually(t, "the job is due", func() bool {
 		run = result[Run](r, "run_scheduled_messages")

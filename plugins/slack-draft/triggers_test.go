@@ -185,16 +185,20 @@ func TestSnoozeHidesAndWakes(t *testing.T) {
 	if open := o.inbox(); len(open) != 1 || open[0].TS != note.TS || len(o.Pending()) > 0 || len(o.inbox("--state=snoozed")) != 1 {
 		t.Fatalf("while snoozed, the inbox has %+v", open)
 	}
-	o.run("inbox", "snooze", id, "3s").Expect(0)
-	o.run("inbox", "snooze", standin.Permalink(note), "3s").Expect(0)
+	snoozeBriefly := func(item string) {
+		testhost.Soon(func(span string) testhost.Result { return o.run("inbox", "snooze", item, span) }).Expect(0)
+	}
+	snoozeBriefly(id)
+	snoozeBriefly(standin.Permalink(note))
 	o.told("Back from snooze")
+	o.await("both wake", func() bool { return len(o.inbox()) == 2 })
 	o.item(question, stateDrafted)
-	if card := o.card(question, "Draft number 1."); !hasButton(card, "Post as Me") || len(o.inbox()) != 2 {
+	if card := o.card(question, "Draft number 1."); !hasButton(card, "Post as Me") {
 		t.Errorf("after waking: %s", card.Shown())
 	}
 
 	o.daemon.Stop()
-	o.run("inbox", "snooze", id, "3s").Expect(0)
+	snoozeBriefly(id)
 	o.await("it wakes with no daemon", func() bool { return len(o.inbox()) == 2 })
 	o.run("inbox", "dismiss", "#"+id).Expect(0, "dismissed")
 	o.run("inbox", "show", "99").Expect(2, "no item")

@@ -26,8 +26,8 @@ import (
 )
 
 func TestBackupWhileMessagesArrive(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{})
-	h := testhost.New(t, signalBlock(signal))
+	signal := testhost.Signal(t, signalcli.Options{})
+	h := testhost.New(t, testhost.QuietSignalBlock(signal))
 	h.Serve().AwaitConnected("signal-cli")
 	signal.Receive(signalcli.Message{From: signalcli.Alice, Text: "keep this"})
 	testhost.Eventually(t, "it is stored", func() bool {
@@ -58,13 +58,15 @@ func TestBackupWhileMessagesArrive(t *testing.T) {
 }
 
 func TestRestoringSendsNoIntentAgain(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{})
-	h := testhost.New(t, signalBlock(signal)+"[skills.signal-cli]\nsend = \"ask\"\n")
+	signal := testhost.Signal(t, signalcli.Options{})
+	h := testhost.New(t, testhost.QuietSignalBlock(signal)+"[skills.signal-cli]\nsend = \"ask\"\n")
 	h.Run(signalCLI("send_message", "Alice", "parked")...).Expect(4)
 	h.Run(signalCLI("schedule_message", "Alice", "in 2d", "later")...).Expect(4)
 	h.Run("approve", h.Pending()[1].ID, "--yes").Expect(0)
-	h.Configure(signalBlock(signal))
-	h.Run(signalCLI("schedule_message", "Alice", "in 5s", "soon", "--yes")...).Expect(0)
+	h.Configure(testhost.QuietSignalBlock(signal))
+	testhost.Soon(func(span string) testhost.Result {
+		return h.Run(signalCLI("schedule_message", "Alice", span, "soon", "--yes")...)
+	}).Expect(0)
 	h.Run("backup", "b.zip").Expect(0)
 	parked := h.Pending()[0].ID
 	h.Run("approve", parked, "--yes").Expect(0)
@@ -92,11 +94,11 @@ func TestRestoringSendsNoIntentAgain(t *testing.T) {
 }
 
 func TestRestoringAnswersNoEventAgain(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{EventIDs: true})
+	signal := testhost.Signal(t, signalcli.Options{EventIDs: true})
 	var notices atomic.Int32
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { notices.Add(1) }))
 	defer hook.Close()
-	h := testhost.New(t, signalBlock(signal)+fmt.Sprintf("[services.hook]\nkind = \"webhook\"\nurl = %q\n", hook.URL)+
+	h := testhost.New(t, testhost.QuietSignalBlock(signal)+fmt.Sprintf("[services.hook]\nkind = \"webhook\"\nurl = %q\n", hook.URL)+
 		testhost.Build(t, "testdata/echo").Block("echo")+"grants = { signal-cli = \"send\" }\nsend = \"allow\"\nsend_to = [\"*\"]\n")
 	answer := func(text string, count int) {
 		signal.Receive(signalcli.Message{From: signalcli.Alice, Text: text})

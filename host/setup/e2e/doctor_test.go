@@ -35,8 +35,8 @@ func expectRows(t *testing.T, h *testhost.Host, code int, want map[string]doctor
 }
 
 func TestDoctorCallsTheServices(t *testing.T) {
-	signal, workspace := startSignal(t, signalcli.Options{}), startSlack(t)
-	h := testhost.New(t, signalBlock(signal)+fmt.Sprintf("[services.slack]\nurl = %q\n", workspace.URL()))
+	signal, workspace := testhost.Signal(t, signalcli.Options{}), startSlack(t)
+	h := testhost.New(t, testhost.QuietSignalBlock(signal)+fmt.Sprintf("[services.slack]\nurl = %q\n", workspace.URL()))
 	expectRows(t, h, 0, map[string]doctor.Status{"signal-cli": doctor.Pass, "slack": doctor.Warn, "agent": doctor.Pass, "daemon": doctor.Warn})
 
 	h.Pipe(slack.AppToken+"\n"+slack.BotToken+"\n"+slack.UserToken, "login", "slack", "--paste").Expect(0)
@@ -80,7 +80,7 @@ func TestDoctorConnectsToServersAndRequestsNothing(t *testing.T) {
 }
 
 func TestDoctorFindsDamage(t *testing.T) {
-	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{}))+`
+	h := testhost.New(t, testhost.QuietSignalBlock(testhost.Signal(t, signalcli.Options{}))+`
 [services.agent]
 command = ["no-such-agent"]
 local_only = true

@@ -21,7 +21,7 @@ func emptyHome(t *testing.T) (h *testhost.Host, flags []string) {
 }
 
 func TestInitAddsWhatWasInstalledSince(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{Accounts: []string{signalcli.Me.Number}})
+	signal := testhost.Signal(t, signalcli.Options{Accounts: []string{signalcli.Me.Number}})
 	h := testhost.New(t, "[services.signal-cli]\nurl = \""+signal.URL()+"\"\n")
 	h.Run("init").Expect(0, "Wrote", `account = "`+signalcli.Me.Number, "send_note_to_self")
 	h.Run(signalCLI("send_note_to_self", "Hello")...).Expect(0)
@@ -36,7 +36,7 @@ func TestInitFindsOlderToolsAndPicksNoAgentUnasked(t *testing.T) {
 	h.WriteFile("assistant.config.yaml", "")
 	h.WriteFile(".config/signal-mcp-remote/env", "")
 	h.WriteFile(".local/share/signal-cli/data/accounts.json", `{"accounts": [{"number": "+12025550100"}]}`)
-	signal := startSignal(t, signalcli.Options{})
+	signal := testhost.Signal(t, signalcli.Options{})
 
 	initWith("--dry-run").Expect(0, "Would write")
 	initWith("--agent", "ollama").Expect(2, "model is missing")
@@ -52,7 +52,7 @@ func TestInitFindsOlderToolsAndPicksNoAgentUnasked(t *testing.T) {
 }
 
 func TestInitOverwritesNothing(t *testing.T) {
-	h := testhost.New(t, "# mine\n"+signalBlock(startSignal(t, signalcli.Options{})))
+	h := testhost.New(t, "# mine\n"+testhost.QuietSignalBlock(testhost.Signal(t, signalcli.Options{})))
 	before := read(t, h.Dirs().ConfigFile())
 	h.Run("init").Expect(0, "unchanged")
 	h.Run("init", "--account", "+1 202 555 0199").Expect(0, "Your own services.signal-cli.account stays")

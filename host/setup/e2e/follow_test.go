@@ -65,7 +65,7 @@ func newFollower(t *testing.T) (follower, *signalcli.Daemon, *desktop.App) {
 	profile, err := desktopdb.Create(history)
 	must(t, err)
 	t.Cleanup(func() { profile.Close() })
-	signal, workspace, h := startSignal(t, signalcli.Options{}), startSlack(t), testhost.New(t, "")
+	signal, workspace, h := testhost.Signal(t, signalcli.Options{}), startSlack(t), testhost.New(t, "")
 	t.Cleanup(func() { h.Run("stop") })
 
 	h.Env = []string{"APP=" + slack.AppToken, "BOT=" + slack.BotToken, "OWNER=" + slack.UserToken}
@@ -74,7 +74,7 @@ func newFollower(t *testing.T) (follower, *signalcli.Daemon, *desktop.App) {
 	}
 	agent := script(t, h, "agent", "cat >/dev/null; echo '"+agentAnswer+"'")
 	must(t, os.Symlink(testhost.Binary(t), filepath.Join(h.User, "bin", "host")))
-	h.Configure(signalBlock(signal) + fmt.Sprintf(followerConfig, app.URL(), history, workspace.URL(), agent))
+	h.Configure(testhost.QuietSignalBlock(signal) + fmt.Sprintf(followerConfig, app.URL(), history, workspace.URL(), agent))
 	return follower{h, t}, signal, app
 }
 

@@ -104,7 +104,7 @@ func TestTheReadmeSetsUpSignalDesktop(t *testing.T) {
 }
 
 func TestTheReadmeSetsUpSignalCLI(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{})
+	signal := testhost.Signal(t, signalcli.Options{})
 	r := newReader(t, "--signal-cli-url", signal.URL())
 	r.WriteFile(".local/share/signal-cli/data/accounts.json", `{"accounts": [{"number": "`+signalcli.Me.Number+`"}]}`)
 	r.afterStart("signal-cli", func() {

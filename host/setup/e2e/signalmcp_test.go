@@ -27,7 +27,7 @@ func writeOldStore(t *testing.T, h *testhost.Host) *sqlite3.Conn {
 }
 
 func TestImportSignalMCP(t *testing.T) {
-	signal := startSignal(t, signalcli.Options{})
+	signal := testhost.Signal(t, signalcli.Options{})
 	h := testhost.New(t, "[services.signal-cli]\nphone_approval = false\n[skills.signal-cli]\nsend = \"allow\"\nsend_to = [\"*\"]\n")
 	writeOldStore(t, h)
 	h.WriteFile("Downloads/signal-attachments/map.txt", "the map")
@@ -70,7 +70,7 @@ func TestImportSignalMCP(t *testing.T) {
 }
 
 func TestImportSignalMCPInPages(t *testing.T) {
-	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{})))
+	h := testhost.New(t, testhost.QuietSignalBlock(testhost.Signal(t, signalcli.Options{})))
 	must(t, writeOldStore(t, h).Exec(`DROP TRIGGER messages_ai;
 		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500)
 		INSERT INTO messages SELECT 'm' || i, '+12025550101', NULL, printf('%.*c', CASE WHEN i = 1 THEN 400000 WHEN i < 5 THEN 300000 ELSE 9 END, '"'),
@@ -87,7 +87,7 @@ func TestImportSignalMCPRefusesWhatIsNotTheOwners(t *testing.T) {
 }
 
 func TestALargeMessageFromSignalMCPIsLeftOut(t *testing.T) {
-	h := testhost.New(t, signalBlock(startSignal(t, signalcli.Options{})))
+	h := testhost.New(t, testhost.QuietSignalBlock(testhost.Signal(t, signalcli.Options{})))
 	old := writeOldStore(t, h)
 	must(t, old.Exec(`DROP TRIGGER messages_ai`))
 	limittest.Holds(t, "A message from signal-mcp: 682 KiB", 682, func(kib int) bool {

@@ -56,24 +56,12 @@ func openFixture(t *testing.T, h *testhost.Host, name, to string) *sqlite3.Conn 
 	return db
 }
 
-func startSignal(t *testing.T, options signalcli.Options) *signalcli.Daemon {
-	t.Helper()
-	signal, err := signalcli.Start(options)
-	must(t, err)
-	t.Cleanup(signal.Close)
-	return signal
-}
-
 func startSlack(t *testing.T) *slack.Server {
 	t.Helper()
 	workspace, err := slack.Start(slack.Options{})
 	must(t, err)
 	t.Cleanup(workspace.Close)
 	return workspace
-}
-
-func signalBlock(signal *signalcli.Daemon) string {
-	return fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = %q\nphone_approval = false\n", signal.URL(), signalcli.Me.Number)
 }
 
 // nowhere is an address at which no program can listen.
