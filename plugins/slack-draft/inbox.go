@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/skillhost/skillhost/plugins/slack-draft/text"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
@@ -122,8 +121,8 @@ type draftArgs struct {
 }
 
 func (d *desk) draftNow(args draftArgs) (detail, error) {
-	if text.Length(args.Note) > maxWish {
-		return detail{}, abi.Errorf(abi.Usage, "the note is over %d characters", maxWish)
+	if err := checkWish(args.Note); err != nil {
+		return detail{}, err
 	}
 	it, err := d.itemToDraft(args.ID)
 	if err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -60,8 +61,9 @@ func (d *desk) obeyOnce(e sdk.Event[slack.Message]) error {
 
 func (d *desk) obey(m slack.Message) error {
 	words := text.WordsOf(text.Prose(m.Text))
-	wantsWatch := words.Has("watch this thread", "watch thread")
-	wantsDraft := words.Has("draft a reply", "draft reply", "help me reply")
+	draftPhrases := []string{"draft a reply", "draft reply", "help me reply"}
+	wantsDraft := words.Has(draftPhrases...)
+	wantsWatch := words.Before(draftPhrases...).Has("watch this thread", "watch thread") // later, it is part of the wish
 	linked, linkErr := slack.ParseLink(m.Text)
 	const phraseWords = 4
 	switch {
@@ -70,11 +72,14 @@ func (d *desk) obey(m slack.Message) error {
 	case wantsWatch && !m.OwnerDM:
 		return d.watchAndTell(m, "message")
 	case wantsDraft && linkErr == nil:
+		wish := slack.Unescape(m.Text)
 		target, err := d.fetch(linked)
-		if err != nil {
+		if err := cmp.Or(err, checkWish(wish)); err != nil {
 			return err
 		}
-		return d.requestDraft(target, text.Line(slack.Unescape(text.Prose(m.Text)), maxWish))
+		return d.requestDraft(target, wish)
+	case wantsDraft && m.OwnerDM && (strings.Contains(m.Text, "slack.com/archives/") || strings.Contains(m.Text, "slack.com/client/")):
+		return linkErr // it leads to a channel, or was cut short
 	case !m.OwnerDM, wantsDraft && len(words.List()) > phraseWords:
 		// The message itself is the question. A second copy of it asks for nothing new.
 		if known, err := d.itemAt(m); known != nil || err != nil {
@@ -98,6 +103,13 @@ func (d *desk) fetch(link slack.Message) (slack.Message, error) {
 		err = abi.Errorf(abi.Failed, "Slack has no message at that link").WithHint("it may have been deleted")
 	}
 	return slack.Message{}, err
+}
+
+func checkWish(wish string) error {
+	if text.Length(wish) > maxWish {
+		return abi.Errorf(abi.Usage, "the note is over %d characters", maxWish).WithHint("shorten it, and ask again")
+	}
+	return nil
 }
 
 func (d *desk) requestDraft(m slack.Message, wish string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -136,6 +137,24 @@ func TestOnlyTheOwnerCanAsk(t *testing.T) {
 	o.must(o.slack.Shortcut(standin.Owner, slack.ShortcutWatch, other))
 	o.told("as watch 2")
 	o.card(o.slack.Post(standin.Message{Channel: standin.General, User: standin.Owner, Text: "<@UBOT> what is our retry policy"}), "Draft number 2.")
+}
+
+func TestAWishReachesTheAgentWholeOrIsRefused(t *testing.T) {
+	t.Parallel()
+	o := staffed(t, "")
+	question := o.seed(standin.General, "where is the runbook")
+	request := "draft a reply <" + standin.Permalink(question) + "> "
+	o.slack.DM(standin.Owner, request+strings.Repeat("x", maxWish))
+	o.told("over 2000 characters")
+	o.slack.DM(standin.Owner, "draft a reply <https://example.slack.com/archives/C0GENERAL> saying that we ship")
+	o.told("not a link to a Slack message")
+	o.slack.DM(standin.Owner, "draft a reply <https://example.slack.com/archives/C0GENERAL/p1700000000000100>")
+	o.told("it may have been deleted")
+
+	o.slack.DM(standin.Owner, request+"point to <https://wiki.example/run>, <@USAM> and <mailto:ops@example.com>; I will watch this thread")
+	o.card(question, "Draft number 1.")
+	contains(t, "the agent's input", o.inputs()[0], "https://wiki.example/run", "USAM", "mailto:[redacted-email]", "I will watch this thread")
+	o.run("watch", "list").Expect(0, "No watched threads")
 }
 
 func TestWatchedThreads(t *testing.T) {

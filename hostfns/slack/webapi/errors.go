@@ -37,6 +37,8 @@ func refused(method, code, needed string) error {
 		err.Hint = "a token is of the wrong kind: app tokens start with xapp-, bot tokens with xoxb-, user tokens with xoxp-"
 	case "missing_scope":
 		err.Hint = "add the scope " + needed + " to the Slack app, then " + loginHint
+	case "thread_not_found":
+		err.Hint = "check the link to the message; it may have been deleted"
 	case "not_in_channel", "channel_not_found":
 		err.Hint = "check the channel's id, and that you or the bot are a member"
 	}

@@ -51,6 +51,16 @@ func (w Words) Has(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(string(w), " "+phrase+" ") })
 }
 
+// Before returns the words ahead of the first of the phrases.
+func (w Words) Before(phrases ...string) Words {
+	for _, phrase := range phrases {
+		if i := strings.Index(string(w), " "+phrase+" "); i >= 0 {
+			w = w[:i+1]
+		}
+	}
+	return w
+}
+
 // List returns the words in order.
 func (w Words) List() []string { return strings.Fields(string(w)) }
 
