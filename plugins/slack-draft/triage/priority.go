@@ -52,15 +52,15 @@ func Read(wire string) Signs {
 		Ask: words.Has("waiting on you", "blocked on you", "need your input", "need your review", "need your approval",
 			"can you", "could you", "please review"),
 		Question: strings.ContainsAny(prose, "?？؟"),
-		Resolved: words.Has("nvm", "never mind", "ignore this") || saysDone(words.List()),
+		Resolved: words.Has("nvm", "never mind", "ignore this") || saysDone(words.List()) && !reopens(words),
 		FYI:      words.Has("fyi", "thanks", "thank you", "no action", "just sharing"),
 	}
 }
 
-// saysDone tells "fixed" from "not fixed yet" and "needs to be fixed".
+// saysDone tells "fixed" from "once it is fixed" and "needs to be fixed".
 func saysDone(words []string) bool {
 	const reach = 3
-	doubts := []string{"not", "t", "isnt", "wasnt", "never", "be", "get", "need", "needs", "until", "once"}
+	doubts := []string{"never", "be", "get", "need", "needs", "until", "once"}
 	done := false
 	for i, word := range words {
 		if word != "fixed" && word != "resolved" {
@@ -72,6 +72,12 @@ func saysDone(words []string) bool {
 		done = true
 	}
 	return done
+}
+
+// reopens finds what, anywhere in a message, may take back its "fixed". It errs towards
+// a card, since nobody is told of an ignored message. The "t" is the end of "isn't".
+func reopens(words text.Words) bool {
+	return words.Has("not", "t", "isnt", "wasnt", "but", "still", "again", "yet", "please", "pls")
 }
 
 // Decision is a priority with its grounds.
