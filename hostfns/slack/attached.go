@@ -24,14 +24,20 @@ func (m wireMessage) attached(channel string) string {
 		}
 	}
 	for _, attachment := range gjson.ParseBytes(m.Attachments).Array() {
-		// Unlike a forward, the preview of a link may show what only some here can read.
-		preview := attachment.Get("is_msg_unfurl").Bool() && !attachment.Get("is_share").Bool()
-		if !preview || attachment.Get("channel_id").Str == channel {
+		source := attachment.Get("channel_id").Str
+		switch {
+		case source == channel:
+			parts = append(parts, attachmentWords(attachment))
+		case attachment.Get("is_msg_unfurl").Bool() && !attachment.Get("is_share").Bool():
+			// The preview of a link may show what only some here can read.
+		case attachment.Get("private_channel_prompt").Bool(), strings.HasPrefix(source, "D"), strings.HasPrefix(source, "G"):
+			parts = append(parts, slack.ForwardLabel+"a private conversation, and left out]")
+		default:
 			parts = append(parts, attachmentWords(attachment))
 		}
 	}
 	for _, file := range gjson.ParseBytes(m.Files).Array() {
-		parts = append(parts, "[File: "+layout.Escape(cmp.Or(file.Get("name").Str, file.Get("title").Str, "no name"))+"]")
+		parts = append(parts, slack.FileLabel+layout.Escape(cmp.Or(file.Get("name").Str, file.Get("title").Str, "no name"))+"]")
 	}
 	all := joinWith("\n", parts...)
 	if runes := []rune(all); len(runes) > slack.MaxText {
@@ -49,7 +55,7 @@ func attachmentWords(attachment gjson.Result) string {
 	words := cmp.Or(joinWith("\n", append(body, eachOf(attachment.Get("blocks"), "\n"))...), part("fallback"))
 	author := part("author_name")
 	if attachment.Get("is_share").Bool() || attachment.Get("is_msg_unfurl").Bool() {
-		author = "[Forwarded from " + cmp.Or(author, "someone") + "]"
+		author = slack.ForwardLabel + cmp.Or(author, "someone") + "]"
 	}
 	return joinWith("\n", part("pretext"), author, words, part("footer"))
 }

@@ -40,6 +40,11 @@ func TestWhatAMessageShowsBesideItsText(t *testing.T) {
 			`"attachments":[{"is_share":true,"is_msg_unfurl":true,"channel_id":"C2","author_name":"Sam","text":"<@UBOT> <@UOWNER> help"}]`,
 			"[Forwarded from Sam]\n<@UBOT> <@UOWNER> help",
 		},
+		"private forwards": {
+			`"attachments":[{"is_share":true,"channel_id":"C2","private_channel_prompt":true,"text":"private"},{"is_share":true,"channel_id":"D2","text":"private"},
+				{"is_share":true,"channel_id":"G2","text":"private"},{"is_share":true,"channel_id":"C1","private_channel_prompt":true,"text":"here"}]`,
+			strings.Repeat("[Forwarded from a private conversation, and left out]\n", 3) + "[Forwarded from someone]\nhere",
+		},
 		"previews of links": {
 			`"attachments":[{"is_msg_unfurl":true,"channel_id":"C2","text":"private"},{"is_msg_unfurl":true,"channel_id":"C1","text":"here"}]`,
 			"[Forwarded from someone]\nhere",

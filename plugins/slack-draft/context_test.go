@@ -99,6 +99,18 @@ func TestAttachmentsReachTheAgentAndGiveNoOrders(t *testing.T) {
 	contains(t, "an alert's summary", o.item(alert, stateDrafted).Summary, "Disk full on db-3")
 }
 
+func TestFilesAndForwardsDoNotSteerTheSearch(t *testing.T) {
+	t.Parallel()
+	o := furnish(t, "")
+	o.seed(standin.Random, "the refund ledger is in the WIKI")
+	_, raw := o.brief(o.slack.Seed(standin.Message{
+		Channel: standin.General, User: standin.Alex, Text: "where is the refund ledger?", Files: []byte(`[{"name":"Screenshot 1.png"}]`),
+		Attachments: []byte(`[{"is_share":true,"is_msg_unfurl":true,"private_channel_prompt":true,"channel_id":"C0LEADS","text":"LAYOFF"}]`),
+	}))
+	contains(t, "the brief", raw, "WIKI", "Screenshot 1.png", "and left out")
+	lacks(t, "the brief", raw, "LAYOFF")
+}
+
 func TestPrivateTextStaysWhereItIs(t *testing.T) {
 	t.Parallel()
 	o := furnish(t, settings+"context.channel_history_before_message = 0")

@@ -144,7 +144,7 @@ func (r *research) chooseSubject() {
 			all += "\n" + m.Text
 		}
 	}
-	subject = text.Prose(subject)
+	subject = text.Prose(withoutLabels(subject))
 	r.question = text.Line(subject, maxQuestionChars/2) // servers may count UTF-16 units
 	r.keywords = text.Keywords(strings.ReplaceAll(subject, text.Redacted, " "), maxKeywords)
 
@@ -158,6 +158,13 @@ func (r *research) chooseSubject() {
 	for _, id := range r.repos {
 		r.Repositories = append(r.Repositories, agent.Repository{ID: id, Path: r.config.Repositories[id].Path})
 	}
+}
+
+// withoutLabels keeps "Screenshot" and "Forwarded" from being searched for as a message's longest words.
+func withoutLabels(whole string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(whole, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, slack.FileLabel) || strings.HasPrefix(line, slack.ForwardLabel)
+	}), "\n")
 }
 
 func (r *research) inConversation(m slack.Message) bool {

@@ -61,6 +61,12 @@ func (m Message) Thread() string {
 	return m.TS
 }
 
+// These begin the lines of Attached that the host wrote itself.
+const (
+	FileLabel    = "[File: "
+	ForwardLabel = "[Forwarded from "
+)
+
 // Whole returns Text and then Attached.
 func (m Message) Whole() string {
 	if m.Text == "" || m.Attached == "" {

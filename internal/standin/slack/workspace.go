@@ -53,6 +53,7 @@ type Message struct {
 	AppID       string          `json:"app_id,omitempty"`
 	Blocks      json.RawMessage `json:"blocks,omitempty"`
 	Attachments json.RawMessage `json:"attachments,omitempty"`
+	Files       json.RawMessage `json:"files,omitempty"`
 	Username    string          `json:"username,omitempty"`
 	Edited      *Edited         `json:"edited,omitempty"`
 	ReplyCount  int             `json:"reply_count,omitempty"`

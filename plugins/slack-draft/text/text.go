@@ -97,11 +97,13 @@ func Line(text string, limit int) string { return Clip(strings.Join(strings.Fiel
 // Redacted stands in for an e-mail address.
 const Redacted = "[redacted-email]"
 
-// RedactEmails replaces each e-mail address.
-func RedactEmails(text string) string {
+// RedactEmails replaces each e-mail address, also one that is encoded in a link.
+func RedactEmails(text string) string { return redactAround("%40", redactAround("@", text)) }
+
+func redactAround(at, text string) string {
 	var out strings.Builder
 	for {
-		before, after, found := strings.Cut(text, "@")
+		before, after, found := strings.Cut(text, at)
 		if !found {
 			return out.String() + text
 		}
@@ -111,7 +113,7 @@ func RedactEmails(text string) string {
 		dot := strings.LastIndexByte(domain, '.')
 		ending, _ := utf8.DecodeRuneInString(domain[dot+1:])
 		if kept == before || dot < 1 || !unicode.IsLetter(ending) {
-			out.WriteString(before + "@")
+			out.WriteString(before + at)
 			text = after
 			continue
 		}
