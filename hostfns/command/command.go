@@ -14,8 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/internal/program"
 	"github.com/skillhost/skillhost/policy/kinds"
@@ -40,7 +38,7 @@ func New(env hostfns.Env, settings *kinds.Command) (*Service, error) {
 
 // Prepare classifies a run as a draft: the owner chose the program.
 func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body []byte) (hostfns.Action, error) {
-	if op != wire.OpRun && op != wire.OpRunInTurn {
+	if op != wire.OpRun && op != wire.OpRunInTurn && op != wire.OpRunIfPrompt {
 		return hostfns.Action{}, hostfns.UnknownOp(op)
 	}
 	if !s.settings.SetUp() {
@@ -48,26 +46,8 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 			WithHint(`under [services.%s] in skills.toml, set command = ["my-agent"] or a preset, and local_only = true`, s.env.Name)
 	}
 	input, err := s.defuse(body)
-	var turns *semaphore.Weighted
-	if op == wire.OpRunInTurn {
-		kept, _ := s.turns.LoadOrStore(call.Skill, semaphore.NewWeighted(wire.Turns))
-		turns = kept.(*semaphore.Weighted)
-	}
-	run := func(ctx context.Context) ([]byte, error) { return s.run(ctx, input, turns) }
+	run := func(ctx context.Context) ([]byte, error) { return s.run(ctx, call, op, input) }
 	return hostfns.Action{Op: wire.OpRun, Effect: abi.Draft, ChatsChecked: true, Run: run}, err
-}
-
-// takeTurn fails if the config changed during the wait, since the grant or the program may be gone.
-func (s *Service) takeTurn(ctx context.Context, turns *semaphore.Weighted) error {
-	decidedBy := s.env.Config()
-	if turns.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	if s.env.Config() != decidedBy {
-		turns.Release(1)
-		return hostfns.ErrDecideAgain
-	}
-	return nil
 }
 
 // defuse keeps the input from naming a file, or a slash command, to an agent program.
@@ -86,8 +66,8 @@ func (s *Service) defuse(input []byte) ([]byte, error) {
 	}
 }
 
-// run makes all ready before it takes one of the turns, if there are any, and tidies up after it.
-func (s *Service) run(ctx context.Context, input []byte, turns *semaphore.Weighted) ([]byte, error) {
+// run makes all ready before it takes a turn, if it needs one, and tidies up after it.
+func (s *Service) run(ctx context.Context, call *hostfns.Call, op string, input []byte) ([]byte, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	spec, files, err := expand(s.settings)
@@ -104,11 +84,12 @@ func (s *Service) run(ctx context.Context, input []byte, turns *semaphore.Weight
 		stop(abi.Errorf(abi.Failed, "%s printed over %d MiB and was stopped", s.env.Name, wire.MaxOutput>>20))
 	}}
 	p.Stdin, p.Stdout = bytes.NewReader(input), &stdout
-	if turns != nil {
-		if err := s.takeTurn(ctx, turns); err != nil {
+	if op != wire.OpRun {
+		turn, err := s.takeTurn(ctx, call, op == wire.OpRunIfPrompt)
+		if err != nil {
 			return nil, err
 		}
-		defer turns.Release(1)
+		defer turn.Close()
 	}
 	timeout := cmp.Or(s.settings.Timeout.Duration, defaultTimeout)
 	tooSlow := abi.Errorf(abi.Failed, "%s gave no answer in %v and was stopped", s.env.Name, timeout).

@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
@@ -188,6 +190,39 @@ func TestMentionsGatherContextWhileTheAgentIsBusy(t *testing.T) {
 	for _, m := range mentions {
 		o.card(m, "Draft number")
 	}
+}
+
+func TestAMentionPutAwayWhileItWaitsGetsNoRun(t *testing.T) {
+	t.Parallel()
+	o, folders := furnish(t, roomy), t.TempDir()
+	o.Env = append(o.Env, "TMPDIR="+folders)
+	o.start()
+	o.instruct("hold", "")
+	o.say("<@UBOT> first?")
+	o.say("<@UBOT> second?")
+	o.await("the agent is busy", func() bool { return len(o.inputs()) == 2 })
+	dismissed, kept := o.say("<@UBOT> third?"), o.say("<@UBOT> fourth?")
+	o.await("all four runs have their folders", func() bool {
+		ready, _ := filepath.Glob(filepath.Join(folders, "skillhost-run-*"))
+		return len(ready) == 4
+	})
+	o.run("inbox", "dismiss", standin.Permalink(dismissed)).Expect(0)
+	time.Sleep(2 * time.Second) // only a wait of over a second is followed by a check
+	o.release()
+	o.card(kept, "Draft number")
+
+	// Both turns are free again.
+	o.instruct("hold", "")
+	o.say("<@UBOT> fifth?")
+	o.say("<@UBOT> sixth?")
+	answering := func(text string) bool {
+		return slices.ContainsFunc(o.inputs(), func(input string) bool { return strings.Contains(input, text+`","originalUser"`) })
+	}
+	o.await("two more runs go on at once", func() bool { return answering("fifth?") && answering("sixth?") })
+	if answering("third?") || len(o.cards(dismissed)) > 0 {
+		t.Error("the dismissed mention got a run or a card")
+	}
+	o.release()
 }
 
 func TestADraftThatWaitsForTheAgentFollowsTheConfig(t *testing.T) {

@@ -54,7 +54,7 @@ var (
 
 var draftFeatures = sdk.Group(
 	on(draftTimer, sdk.Handling{Effect: sdk.Send, Long: true, Parallel: mentionLanes}, func(d *desk, e sdk.Event[job]) error {
-		d.inTurn = true
+		d.inTurn = &e.Data
 		return d.work(e)
 	}),
 	on(redraftTimer, sdk.Handling{Effect: sdk.Send, Long: true}, (*desk).work),
@@ -142,11 +142,7 @@ func (d *desk) ask(brief agent.Brief) (agent.Answer, error) {
 		return agent.Answer{}, err
 	}
 	d.call.Progressf("asking %s", d.config.Agent)
-	run := program.Run
-	if d.inTurn {
-		run = program.RunInTurn
-	}
-	output, err := run(d.call, d.config.Agent, input.Bytes())
+	output, err := d.runAgent(input.Bytes())
 	if err != nil {
 		return agent.Answer{}, err
 	}
@@ -155,6 +151,17 @@ func (d *desk) ask(brief agent.Brief) (agent.Answer, error) {
 		err = fmt.Errorf("the agent's draft has %d characters, and a card can show %d", length, slack.MaxText)
 	}
 	return answer, err
+}
+
+// runAgent spares the run for a mention that the owner put away while it waited for its turn.
+func (d *desk) runAgent(input []byte) ([]byte, error) {
+	if d.inTurn == nil {
+		return program.Run(d.call, d.config.Agent, input)
+	}
+	return program.RunInTurnIf(d.call, d.config.Agent, input, func() bool {
+		it, err := d.itemByID(d.inTurn.Item)
+		return err != nil || it != nil && it.Round == d.inTurn.Round
+	})
 }
 
 // show presents the item's saved card and records how that went. refusal says why there is none.

@@ -44,8 +44,8 @@ type desk struct {
 	db     store.DB
 	slack  slack.Client
 	config config
-	// inTurn is set for the drafts of mentions, which share the agent.
-	inTurn bool
+	// inTurn is set for the draft of a mention, which shares the agent with others.
+	inTurn *job
 }
 
 func open(c *sdk.Call) (*desk, error) {
