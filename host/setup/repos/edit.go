@@ -79,7 +79,11 @@ func MapChannel(ctx context.Context, host *skill.Host, id, typed string) (Repo, 
 // channelID reads an id or a link by itself, and asks Slack for a name.
 func channelID(ctx context.Context, host *skill.Host, typed string) (string, error) {
 	id := strings.TrimSpace(typed)
-	if _, path, isLink := strings.Cut(id, "/archives/"); isLink {
+	_, path, isLink := strings.Cut(id, "/archives/")
+	if _, inBrowser, ok := strings.Cut(id, "/client/"); ok { // app.slack.com/client/TEAM/CHANNEL
+		_, path, isLink = strings.Cut(inBrowser, "/")
+	}
+	if isLink {
 		if id = path[:strings.IndexAny(path+"/", "/?#")]; kinds.IsSlackChannel(id) {
 			return id, nil
 		}

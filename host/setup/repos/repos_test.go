@@ -90,7 +90,8 @@ func TestAddAndMapKeepTheOwnersComments(t *testing.T) {
 	h.Run("repos", "add", "old/payments").Expect(2, "--id")
 	h.Run("repos", "add", "old").Expect(2, "not the top folder")
 	h.Run("repos", "add", "old/payments", "--id=old", "--github=https://github.com/acme/old/", "--no-anchor").Expect(0)
-	for _, channel := range []string{"c012payments ", "https://acme.slack.com/archives/C012PAYMENTS/p1700000000000100", "general", "https://acme.slack.com/archives/CBR2V3XEX"} {
+	for _, channel := range []string{"c012payments ", "https://acme.slack.com/archives/C012PAYMENTS/p1700000000000100", "general", "https://acme.slack.com/archives/CBR2V3XEX",
+		"https://app.slack.com/client/T0EXAMPLE/C012PAYMENTS"} {
 		h.Run("repos", "map-channel", "Payments", channel).Expect(0)
 	}
 	h.Run("repos", "map-channel", "billing", "C012PAYMENTS").Expect(2, "no repository")

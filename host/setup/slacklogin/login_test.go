@@ -15,6 +15,7 @@ import (
 	"github.com/skillhost/skillhost/internal/home"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/policy/kinds"
+	"github.com/skillhost/skillhost/sdk/abi"
 	"github.com/skillhost/skillhost/sdk/slack"
 )
 
@@ -143,6 +144,13 @@ func TestCancellingInSlack(t *testing.T) {
 	s, _, b := newSession(t, standin.Options{}, credentials...)
 	b.visit = func(link string) { get(t, s.Redirect()+"?error=access_denied&"+link[strings.Index(link, "state="):]) }
 	if err := s.OAuth(t.Context()); err == nil || !strings.Contains(err.Error(), "access_denied") || s.stored().Revision() != 0 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWrongClientSecretNamesWhereToFindIt(t *testing.T) {
+	s, _, _ := newSession(t, standin.Options{}, standin.ClientID, "the-signing-secret", standin.AppToken)
+	if err := s.OAuth(t.Context()); err == nil || !strings.Contains(abi.AsError(err).Hint, "Basic Information") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -35,6 +35,8 @@ func refused(method, code, needed string) error {
 		err.Hint = "the token no longer works; " + loginHint
 	case "not_allowed_token_type":
 		err.Hint = "a token is of the wrong kind: app tokens start with xapp-, bot tokens with xoxb-, user tokens with xoxp-"
+	case "bad_client_secret", "invalid_client_id":
+		err.Hint = loginHint + ` with the Client ID and Client Secret from the app's "Basic Information" page; SLACK_CLIENT_ID and SLACK_CLIENT_SECRET count if set`
 	case "missing_scope":
 		err.Hint = "add the scope " + needed + " to the Slack app, then " + loginHint
 	case "thread_not_found":
