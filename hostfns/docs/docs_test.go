@@ -102,6 +102,9 @@ func TestWhatIsServed(t *testing.T) {
 			t.Errorf("%s: %.20q, %v", name, text, err)
 		}
 	}
+	if _, after, _ := strings.Cut(listing, `"linked"`); !strings.Contains(strings.Split(after, "}")[0], "it is a link") {
+		t.Errorf("the linked folder is left out silently: %s", listing)
+	}
 	for name := range kept {
 		if _, err := request(t, s, hostfns.Call{}, wire.OpRead, wire.Ref{Folder: "d", Path: name}); err == nil {
 			t.Errorf("%s was served", name)

@@ -90,6 +90,15 @@ func withheld(name string, info fs.FileInfo) string {
 	}
 }
 
+// linksToFolder finds the links behind which the owner may expect documents. They are listed as withheld.
+func (t tree) linksToFolder(name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	target, err := os.Stat(t.full(name))
+	return err == nil && target.IsDir()
+}
+
 func (t tree) files() ([]wire.File, error) {
 	files := []wire.File{}
 	err := fs.WalkDir(os.DirFS(t.root), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -101,7 +110,7 @@ func (t tree) files() ([]wire.File, error) {
 			return nil
 		case entry.IsDir() && t.skips(name):
 			return fs.SkipDir
-		case entry.IsDir() || !matches(t.include, name) || t.skips(name):
+		case entry.IsDir() || !matches(t.include, name) && !t.linksToFolder(name, entry) || t.skips(name):
 			return nil
 		case len(files) >= maxFiles:
 			return abi.Errorf(abi.Refused, "%s has more than %d documents", t.root, maxFiles).WithHint("add its subfolders one by one")
