@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,7 +75,21 @@ func (s *Schema) check(data []byte, noun string) error {
 	}
 	place = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties", ".*").Replace(place)
 	place = strings.TrimPrefix(place, ".")
-	return keyError{fmt.Errorf("the %s %q is not valid (%s)", noun, place, cause), strings.Split(strings.ReplaceAll(place, "[]", ""), ".")}
+	path := strings.Split(strings.ReplaceAll(place, "[]", ""), ".")
+	if help := helpAt(s.Schema, path); help != "" && strings.HasPrefix(cause, "pattern: ") {
+		cause = strings.Replace(cause, "pattern: ", help+"; ", 1) // a regular expression says little
+	}
+	return keyError{fmt.Errorf("the %s %q is not valid (%s)", noun, place, cause), path}
+}
+
+// helpAt returns the description of a key, or "".
+func helpAt(schema *jsonschema.Schema, path []string) string {
+	for _, key := range path {
+		if schema = cmp.Or(schema.Properties[key], schema.AdditionalProperties); schema == nil {
+			return ""
+		}
+	}
+	return schema.Description
 }
 
 // misnamed finds an unknown or missing key, the two faults that deserve better words than the library's.

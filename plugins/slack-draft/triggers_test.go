@@ -97,6 +97,14 @@ func TestBudgetsAndTheDigest(t *testing.T) {
 	o.told("Draft number 4.")
 }
 
+func TestAMisspelledHourOrChannelIsExplained(t *testing.T) {
+	t.Parallel()
+	o := furnish(t, settings+`focus.attention_budget.quiet_hours.start = "6pm"`)
+	o.Run("config", "validate").Expect(2, "24-hour time, such as 18:00", "6pm")
+	o.configure(settings + `repositories.pay = { path = "pay", channels = ["#payments"] }`)
+	o.Run("config", "validate").Expect(2, "Channel ids", "#payments")
+}
+
 func TestQuietHoursAreOnTheOwnersClock(t *testing.T) {
 	t.Parallel()
 	zone, err := time.LoadLocation("Asia/Kolkata")
