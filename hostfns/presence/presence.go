@@ -57,6 +57,28 @@ func Claim(dirs home.Dirs) (*flock.Flock, error) {
 	return nil, abi.Errorf(abi.Failed, "a daemon already runs for this home, as process %d", Read(dirs).PID).WithHint(`"host stop" ends it`)
 }
 
+func clientsLock(dirs home.Dirs) *flock.Flock {
+	return flock.New(filepath.Join(dirs.Run, "clients.lock"))
+}
+
+// Attend marks this process as one that keeps the data open for a client, until it unlocks or dies. It waits for a restore.
+func Attend(dirs home.Dirs) (*flock.Flock, error) {
+	if err := home.Make(dirs.Run); err != nil {
+		return nil, err
+	}
+	lock := clientsLock(dirs)
+	return lock, lock.RLock()
+}
+
+// KeepClientsOut follows [Claim] where the data is to be replaced: a process that has it open would go on writing to the old.
+func KeepClientsOut(dirs home.Dirs) (*flock.Flock, error) {
+	lock := clientsLock(dirs)
+	if held, err := lock.TryLock(); held || err != nil {
+		return lock, err
+	}
+	return nil, abi.Errorf(abi.Failed, `"host mcp" runs for this home`).WithHint("quit the agent or MCP client that started it")
+}
+
 // Running reports whether a daemon holds the home.
 func Running(dirs home.Dirs) bool {
 	probe := flock.New(lockPath(dirs), flock.SetFlag(os.O_RDONLY))

@@ -59,8 +59,9 @@ func Command(app *shell.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			target := home.Resolve(app.Caller().Dir, append(args, ".")[0])
-			if info, err := os.Stat(target); err == nil && info.IsDir() {
+			typed := append(args, ".")[0]
+			target := home.Resolve(app.Caller().Dir, typed)
+			if info, err := os.Stat(target); err == nil && info.IsDir() || strings.HasSuffix(filepath.ToSlash(typed), "/") {
 				target = filepath.Join(target, backupPrefix+time.Now().Format(stampLayout)+".zip")
 			}
 			w := writer{ctx: cmd.Context(), host: host}

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +49,9 @@ type restorer struct {
 	dirs       home.Dirs
 	configFile string
 	now        time.Time
-	scratch    string
+	// data is where the data folder really is. If it is a link to a larger or an encrypted disk, the data stays there.
+	data    string
+	scratch string
 }
 
 func (r *restorer) restore(ctx context.Context, file string, replace bool) error {
@@ -66,11 +69,19 @@ func (r *restorer) restore(ctx context.Context, file string, replace bool) error
 		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	defer lock.Close()
-	if err := home.Make(filepath.Dir(r.dirs.Data)); err != nil {
+	clients, err := presence.KeepClientsOut(r.dirs)
+	if err != nil {
+		return fmt.Errorf("nothing was restored: %w", err)
+	}
+	defer clients.Close()
+	if r.data, err = filepath.EvalSymlinks(r.dirs.Data); err != nil {
+		r.data = r.dirs.Data
+	}
+	if err := home.Make(filepath.Dir(r.data)); err != nil {
 		return err
 	}
-	if r.scratch, err = os.MkdirTemp(filepath.Dir(r.dirs.Data), scratchMark); err != nil {
-		return err
+	if r.scratch, err = os.MkdirTemp(filepath.Dir(r.data), scratchMark); err != nil {
+		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	defer os.RemoveAll(r.scratch)
 	for _, entry := range archive.File {
@@ -147,7 +158,7 @@ func (r *restorer) unpack(entry *zip.File) error {
 	return errors.Join(err, target.Sync(), target.Close(), os.Chtimes(path, entry.Modified, entry.Modified))
 }
 
-// change is a config file that the home lacks, or has with other contents.
+// change is a config file that the home lacks, or has with other contents. Without from, it is only set aside.
 type change struct {
 	from, to string
 	differs  bool
@@ -176,6 +187,10 @@ func (r *restorer) configChanges() (changes []change, err error) {
 			changes = append(changes, c)
 		}
 	}
+	// A backup of a home that ran on the defaults has no config, and the present one's grants and modules are not its own.
+	if _, absent := os.Lstat(r.configFile); absent == nil && !slices.Contains(names, filepath.Base(configEntry)) {
+		changes = append(changes, change{to: r.configFile, differs: true})
+	}
 	return changes, err
 }
 
@@ -193,20 +208,22 @@ func (r *restorer) occupied(changes []change) string {
 }
 
 func (r *restorer) install(changes []change) error {
-	if err := r.setAside(r.dirs.Data); err != nil {
+	if err := r.setAside(r.data); err != nil {
 		return err
 	}
-	if err := os.Rename(filepath.Join(r.scratch, "data"), r.dirs.Data); err != nil {
+	if err := os.Rename(filepath.Join(r.scratch, "data"), r.data); err != nil {
 		return err
 	}
 	for _, c := range changes {
+		if err := r.setAside(c.to); err != nil {
+			return err
+		} else if c.from == "" {
+			continue
+		}
 		// The config folder may be on another disk, so these are copied.
 		info, statErr := os.Stat(c.from)
 		data, readErr := os.ReadFile(c.from)
 		if err := cmp.Or(statErr, readErr); err != nil {
-			return err
-		}
-		if err := r.setAside(c.to); err != nil {
 			return err
 		}
 		if err := cmp.Or(home.WriteFile(c.to, data), os.Chmod(c.to, info.Mode())); err != nil {

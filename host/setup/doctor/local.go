@@ -41,12 +41,12 @@ func config(_ context.Context, host *skill.Host) []Row {
 	return rows
 }
 
-// walk visits what it can read under root. A home that was never used has no folders.
+// walk visits what it can read under root, which may be a link. A home that was never used has no folders.
 func walk(root string, visit func(path string, info fs.FileInfo)) {
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
-				visit(path, info)
+				visit(filepath.Join(root, name), info)
 			}
 		}
 		return nil

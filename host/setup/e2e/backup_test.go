@@ -196,3 +196,44 @@ func TestABackupTakesInNoEarlierOne(t *testing.T) {
 	h.Run("backup", filepath.Join(h.Home, "monday")).Expect(0)
 	h.Run("backup", filepath.Join(h.Home, "tuesday")).Expect(0, "Not in it: monday, which is an earlier backup")
 }
+
+func TestNothingIsRestoredUnderAnMCPClient(t *testing.T) {
+	h := testhost.New(t, "")
+	h.Run("backup", "b.zip").Expect(0)
+	server := h.Command("mcp")
+	in, err := server.StdinPipe()
+	must(t, err)
+	out, err := server.StdoutPipe()
+	must(t, errors.Join(err, server.Start()))
+	_, err = io.WriteString(in, `{"jsonrpc":"2.0","id":1,"method":"ping"}`+"\n")
+	must(t, err)
+	_, err = out.Read(make([]byte, 1))
+	must(t, err)
+	h.Run("restore", "b.zip", "--replace").Expect(1, "nothing was restored", "host mcp")
+	must(t, errors.Join(in.Close(), server.Wait()))
+	h.Run("restore", "b.zip", "--replace").Expect(0)
+}
+
+func TestALinkedDataFolderIsCheckedAndRestoredWhereItIs(t *testing.T) {
+	h, disk := testhost.New(t, ""), filepath.Join(t.TempDir(), "data")
+	must(t, errors.Join(os.Mkdir(disk, 0o700), os.Symlink(disk, h.Dirs().Data)))
+	h.Run("pending").Expect(0)
+	h.Run("backup", "b.zip").Expect(0)
+	must(t, os.WriteFile(filepath.Join(disk, "outbox", "outbox.db"), []byte(strings.Repeat("damage", 999)), 0o600))
+	h.Run("doctor").Expect(1, "outbox.db is damaged")
+	h.Run("restore", "b.zip", "--replace").Expect(0, "data.before-restore-")
+	if target, err := os.Readlink(h.Dirs().Data); target != disk {
+		t.Fatalf("the data left its disk: %v", err)
+	}
+	h.Run("pending").Expect(0)
+}
+
+func TestABackupWithoutAConfigKeepsNoLaterGrant(t *testing.T) {
+	h := testhost.New(t, "")
+	must(t, os.Remove(h.Dirs().ConfigFile())) // nothing below calls a service
+	h.Run("backup", "missing/").Expect(1, "cannot write in")
+	h.Run("backup", "b.zip").Expect(0)
+	h.Configure("[skills.signal-cli]\nsend = \"allow\"\nsend_to = [\"*\"]\n")
+	h.Run("restore", "b.zip", "--replace").Expect(0, "skills.toml.before-restore-")
+	h.Run("config", "validate").Expect(0, "the defaults apply")
+}
