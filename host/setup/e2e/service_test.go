@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,12 @@ func TestServiceWithSystemd(t *testing.T) {
 	if said, err := exec.Command("systemd-analyze", "verify", "--man=no", unit).CombinedOutput(); err != nil || len(said) > 0 {
 		t.Errorf("systemd-analyze, from the package systemd: %v\n%s\n%s", err, said, read(t, unit))
 	}
+	own := h.Env
+	h.Env = append(slices.Clip(own), "SKILLHOST_HOME="+t.TempDir())
+	h.Run("service", "install").Expect(1, "another SKILLHOST_HOME")
+	h.Run("service", "start").Expect(1, "another SKILLHOST_HOME")
+	h.Run("service", "stop").Expect(0)
+	h.Env = own
 	h.Run("service", "stop").Expect(0)
 	h.Run("service", "start").Expect(0)
 	h.Run("service", "logs", "-n", "5").Expect(0, "journal --user --unit skillhost.service --no-pager -n 5")

@@ -114,6 +114,16 @@ func (s session) installed() (bool, error) {
 	return true, err
 }
 
+// checkHome keeps the commands of a second home from the one service that a user has.
+func (s session) checkHome() error {
+	homeLine := regexp.MustCompile(`(?m)(^Environment="|<key>)` + home.Variable + `\b.*$`)
+	if text, err := os.ReadFile(s.path); err != nil || !strings.Contains(string(text), mark) || string(homeLine.Find(text)) == homeLine.FindString(s.text) {
+		return nil
+	}
+	return abi.Errorf(abi.Failed, "%s runs the daemon of another %s, so it is left alone", s.path, home.Variable).
+		WithHint(`"host start" and "host stop" work for this home; to give it the service, run "host service uninstall" first`)
+}
+
 func (s session) install(ctx context.Context, dryRun bool) error {
 	host, err := s.app.Host() // with a broken config, the service would only restart
 	if err != nil {
@@ -125,7 +135,7 @@ func (s session) install(ctx context.Context, dryRun bool) error {
 		return nil
 	}
 	replacing, err := s.installed()
-	if err != nil {
+	if err := cmp.Or(err, s.checkHome()); err != nil {
 		return err
 	}
 	if err := cmp.Or(home.Make(s.dirs.Run), home.WriteFile(s.path, []byte(s.text))); err != nil {
@@ -187,6 +197,9 @@ func (s session) begin(ctx context.Context) error {
 	if !s.exists() {
 		return abi.Errorf(abi.Usage, "the service is not installed").WithHint(`run "host service install", or "host start" to start the daemon this once`)
 	}
+	if err := s.checkHome(); err != nil {
+		return err
+	}
 	if report := presence.Read(s.dirs); report.Running {
 		s.app.Printf("The daemon already runs, as process %d.", report.PID)
 		return nil
@@ -200,7 +213,7 @@ func (s session) begin(ctx context.Context) error {
 
 // end also stops a daemon that "host start" began.
 func (s session) end(ctx context.Context) error {
-	if s.exists() {
+	if s.exists() && s.checkHome() == nil {
 		// launchd objects if nothing runs.
 		if err := s.run(ctx, s.stop); err != nil && presence.Running(s.dirs) {
 			s.app.Report(err)
