@@ -82,8 +82,19 @@ func TestImportSignalMCPRefusesWhatIsNotTheOwners(t *testing.T) {
 	h := testhost.New(t, "")
 	h.Run("import", "signal-mcp").Expect(2, "nothing to import")
 	h.Run("import", "signal-mcp", "--db", h.WriteFile("notes.txt", strings.Repeat("text ", 99))).Expect(2, "cannot be read")
+	h.Run("import", "signal-mcp", "--db", h.User).Expect(2, "is a folder")
 	writeOldStore(t, h)
 	h.Run("import", "signal-mcp", "--account", "+12025550199").Expect(2, "the messages are of "+signalcli.Me.Number)
+	h.Configure(fmt.Sprintf("[services.signal-cli]\nurl = %q\naccount = \"+12025550199\"\n", nowhere))
+	h.Run("import", "signal-mcp", "--account", signalcli.Me.Number).Expect(2, "your account is +12025550199")
+}
+
+func TestALaterImportAddsAttachmentsToTheirMessages(t *testing.T) {
+	h := testhost.New(t, testhost.QuietSignalBlock(testhost.Signal(t, signalcli.Options{})))
+	writeOldStore(t, h)
+	h.Run("import", "signal-mcp").Expect(0, "--attachments FOLDER")
+	h.Run("import", "signal-mcp", "--attachments", filepath.Dir(h.WriteFile("moved/map.txt", "the map"))).Expect(0, "attachments: 1")
+	h.Run(signalCLI("get_conversation", signalcli.Alice.Number)...).Expect(0, "map.txt "+filepath.Base(h.FilesHolding("the map")[0]))
 }
 
 func TestALargeMessageFromSignalMCPIsLeftOut(t *testing.T) {

@@ -70,8 +70,10 @@ type Database struct {
 
 // OpenCopy copies a database and opens the copy. Its error wraps fs.ErrNotExist if there is none.
 func (i *Import) OpenCopy(path string) (*Database, error) {
-	if _, err := os.Stat(path); err != nil {
+	if info, err := os.Stat(path); err != nil {
 		return nil, err
+	} else if info.IsDir() {
+		return nil, abi.Errorf(abi.Usage, "%s is a folder", path).WithHint("name the database file in it")
 	}
 	if err := home.Make(i.Host.Home.Run); err != nil {
 		return nil, err

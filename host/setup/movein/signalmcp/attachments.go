@@ -47,7 +47,7 @@ func (a *attachments) report() {
 	if a.copied > 0 {
 		a.Carry("attachments: %d", a.copied)
 	}
-	a.leaveCount(a.missing, "attachments whose files are not in "+a.from.attachments+"; their messages still name them")
+	a.leaveCount(a.missing, "attachments whose files are not in "+a.from.attachments+"; a run with --attachments FOLDER adds them to their messages")
 }
 
 func (a *attachments) carry(r row) (described []desktopdb.Attachment, err error) {
@@ -76,16 +76,17 @@ func (a *attachments) find(file attachment) (name string, found bool) {
 	return "", false
 }
 
-// copy returns the id under which the file is kept, or "" if it is missing.
+// copy returns the id under which the file is kept. A missing file has one
+// too, so that its message finds it once a later run is told the right folder.
 func (a *attachments) copy(message string, file attachment) (id string, err error) {
+	id = fmt.Sprintf("imported-%.10x", sha256.Sum256(fmt.Append(nil, message, "/", file.Row)))
+	if extension := strings.ToLower(path.Ext(file.Path)); len(extension) <= maxExtension && strings.Trim(extension, ".abcdefghijklmnopqrstuvwxyz0123456789") == "" {
+		id += extension
+	}
 	source, found := a.find(file)
 	if !found {
 		a.missing++
-		return "", nil
-	}
-	id = fmt.Sprintf("imported-%.10x", sha256.Sum256(fmt.Append(nil, message, "/", file.Row)))
-	if extension := strings.ToLower(path.Ext(source)); len(extension) <= maxExtension && strings.Trim(extension, ".abcdefghijklmnopqrstuvwxyz0123456789") == "" {
-		id += extension
+		return id, nil
 	}
 	made, err := a.Host.Gateway.Service(name)
 	service, ok := made.(*signalcli.Service)

@@ -116,11 +116,13 @@ func (m *importer) findOwner() error {
 	if err != nil {
 		return abi.Errorf(abi.Usage, "%s is not signal-mcp's store: %v", m.from.db, err)
 	}
-	named := m.from.account
+	var configured string
 	if block, ok := policy.SettingsOf[*kinds.SignalCLI](m.Host.Config(), name); ok {
-		named = cmp.Or(named, block.Account)
+		configured = string(policy.NormalID(block.Account))
 	}
-	switch m.owner = cmp.Or(string(policy.NormalID(named)), found); {
+	typed := string(policy.NormalID(m.from.account))
+	found = cmp.Or(found, typed)
+	switch m.owner = cmp.Or(configured, typed, found); {
 	case !strings.HasPrefix(m.owner, "+"):
 		return abi.Errorf(abi.Usage, "nothing was imported: it is not clear whose messages these are").WithHint("give your number, as in --account +12025550100")
 	case found != "" && found != m.owner:
