@@ -65,11 +65,14 @@ func (s *Service) backlog(ctx context.Context) (backlog client.Backlog, err erro
 	return backlog, err
 }
 
+// undelivered is why a notice still waits. Told of it as an error, a skill would post that notice again.
+type undelivered struct{ error }
+
 // flush has the waiting notices posted. A failure to deliver is no error: they are safe on disk.
 func (s *Service) flush(ctx context.Context) (client.Backlog, error) {
 	if s.serving.Load() {
 		s.queued.Signal()
-	} else if err := s.drain(ctx); err != nil && !abi.Is(err, abi.Unreachable) {
+	} else if err := s.drain(ctx); err != nil && !errors.As(err, new(undelivered)) {
 		return client.Backlog{}, err
 	}
 	return s.backlog(ctx)
@@ -98,7 +101,7 @@ func (s *Service) drain(ctx context.Context) error {
 		}
 		if failure := s.post(ctx, id, body); failure != nil {
 			_, err := db.ExecContext(ctx, `UPDATE notices SET tries = tries + 1, problem = ? WHERE id = ?`, failure.Error(), id)
-			return errors.Join(failure, err)
+			return errors.Join(undelivered{failure}, err)
 		}
 		if _, err := db.ExecContext(context.WithoutCancel(ctx), `DELETE FROM notices WHERE id = ?`, id); err != nil {
 			return err

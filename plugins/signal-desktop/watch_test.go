@@ -186,6 +186,17 @@ func TestWatchPoll(t *testing.T) {
 	r.run("watches").Expect(0, "No watches")
 }
 
+func TestANoticeThatCannotBeSignedYetArrivesOnce(t *testing.T) {
+	hook := newReceiver(t)
+	r := setUp(t, hook.config+"secret = \"env:HOOK_SECRET\"\n")
+	r.watch(desktop.Bob)
+	r.do(arrives(desktop.Bob))
+	r.run("watch-poll").Expect(0, "Not delivered yet: 1", "HOOK_SECRET")
+	r.Env = append(r.Env, "HOOK_SECRET=whsec_c2VjcmV0")
+	r.run("watch-poll").Expect(0, "Not delivered yet: 0")
+	hook.expect(desktop.Bob)
+}
+
 func TestWaitLeavesThePageFree(t *testing.T) {
 	r := setUp(t, "", desktop.OpenChat(desktop.Alice), desktop.ChooseFolder("Groups"))
 	before := r.view()
