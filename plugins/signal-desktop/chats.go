@@ -11,8 +11,12 @@ import (
 	"github.com/skillhost/skillhost/sdk/cdp"
 )
 
-// previewRunes is how much of a preview a table shows.
-const previewRunes = 60
+const (
+	// previewRunes is how much of a preview a table shows.
+	previewRunes = 60
+	// maxMessageHits is where Signal's own search stops, without saying so.
+	maxMessageHits = 500
+)
 
 var chatFeatures = sdk.Group(
 	sdk.Command(sdk.Spec{Name: "chats", Aliases: []string{"list"}, Effect: sdk.Read, Summary: "List chats",
@@ -141,6 +145,7 @@ type searchResult struct {
 	Count    int          `json:"count" help:"of chats"`
 	Chats    []chat       `json:"chats"`
 	Messages []messageHit `json:"messages,omitzero"`
+	More     bool         `json:"more,omitempty" help:"Signal's search stopped at its limit, so older messages may match too"`
 }
 
 type messageHit struct {
@@ -172,7 +177,7 @@ func search(c *sdk.Call, args searchArgs) (searchResult, error) {
 	}
 	result.Count = len(result.Chats)
 	if args.Messages {
-		result.Messages = []messageHit{}
+		result.Messages, result.More = []messageHit{}, len(found.Hits) >= maxMessageHits
 	}
 	for _, hit := range found.Hits {
 		result.Messages = append(result.Messages, messageHit{hit.ID, hit.Name, exactTime(hit.Time), hit.Fields.Preview, localTime(c, hit.Time)})
@@ -217,9 +222,11 @@ func (r searchResult) Text() string {
 		for _, hit := range r.Messages {
 			table.Add(hit.localTime, hit.Title, hit.Text)
 		}
-		return text + "\n" + table.String()
+		if text += "\n" + table.String(); r.More {
+			text += fmt.Sprintf("Signal's search stops at the newest %d messages; add words to find older ones.\n", maxMessageHits)
+		}
 	} else if r.Messages != nil {
-		return text + "No message matches.\n"
+		text += "No message matches.\n"
 	}
 	return text
 }

@@ -112,6 +112,13 @@ func TestSearch(t *testing.T) {
 	r.expectUnnoticed()
 }
 
+func TestSearchSaysWhereSignalStops(t *testing.T) {
+	r := setUp(t, "")
+	r.show(desktop.Generated(2, maxMessageHits/2+1))
+	r.run("search", "--messages", "message").Expect(0, "stops at the newest 500")
+	equal(t, "more, with few hits", result[searchResult](r, "search", "--messages", "message 99").More, false)
+}
+
 func TestNames(t *testing.T) {
 	r := setUp(t, "")
 	sample := desktop.Sample()
