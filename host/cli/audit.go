@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ import (
 
 const (
 	defaultAuditRows = 50
+	auditCallers     = "cli, event, dashboard, mcp, mcp:NAME or token:NAME"
 	// The columns have fixed widths, so that records can be printed as they come.
 	auditRow = "%-19s  %-14s  %-9s  %-6s  %-36s  %s"
 )
@@ -52,7 +54,7 @@ func auditCommand(app *shell.App) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.filter.Skill, "skill", "", "only this skill")
-	flags.StringVar(&o.filter.Caller, "caller", "", "only this caller: cli, event, dashboard, mcp, mcp:NAME or token:NAME")
+	flags.StringVar(&o.filter.Caller, "caller", "", "only this caller: "+auditCallers)
 	flags.StringVar(&o.filter.Decision, "decision", "", "only this decision: "+strings.Join(audit.Decisions(), ", "))
 	flags.StringVar(&o.since, "since", "", "from this `time`, such as 2h, yesterday or 2027-01-31")
 	flags.StringVar(&o.until, "until", "", "before this `time`")
@@ -76,6 +78,8 @@ func (o *auditOptions) parse() error {
 	switch {
 	case f.Decision != "" && !slices.Contains(audit.Decisions(), f.Decision):
 		return abi.Errorf(abi.Usage, "%q is not a decision; use one of %s", f.Decision, strings.Join(audit.Decisions(), ", "))
+	case !regexp.MustCompile(`^(|cli|event|dashboard|mcp|(mcp|token):.+)$`).MatchString(f.Caller):
+		return abi.Errorf(abi.Usage, "%q is not a caller; use %s", f.Caller, auditCallers)
 	case o.limit < 0:
 		return abi.Errorf(abi.Usage, "--limit cannot be negative; 0 shows all")
 	case !f.Until.IsZero() && !f.Since.Before(f.Until):

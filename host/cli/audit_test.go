@@ -48,6 +48,7 @@ func TestAuditFiltersExportsAndFollows(t *testing.T) {
 	}
 	h.Run("audit").Expect(0, "Older records are left out")
 	h.Run("audit", "--decision", "blocked").Expect(2, "refused")
+	h.Run("audit", "--caller", "phone").Expect(2, "token:NAME")
 	h.Run("audit", "--since", "whenever").Expect(2, "--since")
 
 	follow := h.Command("audit", "--json", "--follow", "--skill", "b", "-n", "1")

@@ -5,6 +5,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -41,6 +42,9 @@ func Main(args []string) int {
 	defer interrupt(nil)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
 		signal.Stop(signals) // a second signal ends the process at once
@@ -58,13 +62,21 @@ func Main(args []string) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = abi.Errorf(abi.Usage, "%v", err).WithHint(`see "%s --help"`, cmd.CommandPath())
+		err = abi.Errorf(abi.Usage, "%v", err).WithHint("%s", usageHint(cmd))
 	}
-	status := app.Report(err)
+	status := app.Finish(err)
 	if err := app.Close(); err != nil {
 		app.Notef("host: while closing: %v", err)
 	}
 	return status
+}
+
+// usageHint names the arguments, which cobra's own errors only count.
+func usageHint(cmd *cobra.Command) string {
+	if cmd.HasSubCommands() {
+		return fmt.Sprintf(`see "%s --help"`, cmd.CommandPath())
+	}
+	return fmt.Sprintf("usage: %s; --help says more", cmd.UseLine())
 }
 
 // Root returns the whole tree of commands.

@@ -161,6 +161,10 @@ func (v *visit) send(ctx context.Context, out outgoing) (reply []byte, err error
 			return abi.AsError(err) // whatever went wrong, no key was pressed
 		}
 		reply, err = t.step(ctx, v.request("submit", out))
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			// Not wrapped: a cause with a code of its own would hide that the outcome is unknown.
+			return errors.New(context.Cause(ctx).Error() + ", before Signal Desktop showed the message as sent")
+		}
 		return err
 	})
 	return reply, err

@@ -43,6 +43,7 @@ func (a *App) Run(ctx context.Context, request skill.Request) error {
 	request.Output = stream
 	outcome := a.Invoke(ctx, request)
 	for _, send := range outcome.Sends {
+		a.sent = true
 		if send.Error != nil && (send.Error.Code == abi.Refused || send.Error.Code == abi.Parked) && !send.Intent.Announced {
 			a.Notef("%s", send.Intent.Show())
 		} else if send.Intent.State == abi.StateScheduled {

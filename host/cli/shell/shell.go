@@ -32,6 +32,10 @@ type App struct {
 	Log *slog.Logger
 
 	host *skill.Host
+	// unwritten is why a result did not reach Stdout, as on a full disk.
+	unwritten error
+	// sent is set once a skill's command has asked to send.
+	sent bool
 }
 
 // Home returns the installation's folders, without reading the config.
@@ -68,14 +72,23 @@ func (*App) Caller() policy.Caller {
 }
 
 // Printf writes a result for people, as whole lines. Nothing in it can act on the terminal.
-func (a *App) Printf(format string, args ...any) { writeLines(a.Stdout, fmt.Sprintf(format, args...)) }
+func (a *App) Printf(format string, args ...any) { a.write(lines(fmt.Sprintf(format, args...))) }
 
 // Notef is Printf for progress and hints, which go to stderr.
-func (a *App) Notef(format string, args ...any) { writeLines(a.Stderr, fmt.Sprintf(format, args...)) }
+func (a *App) Notef(format string, args ...any) {
+	_, _ = a.Stderr.Write(lines(fmt.Sprintf(format, args...)))
+}
 
-func writeLines(w io.Writer, text string) {
-	if text != "" {
-		fmt.Fprintln(w, display.Text(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")))
+func lines(text string) []byte {
+	if text == "" {
+		return nil
+	}
+	return []byte(display.Text(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")) + "\n")
+}
+
+func (a *App) write(result []byte) {
+	if _, err := a.Stdout.Write(result); err != nil && len(result) > 0 {
+		a.unwritten = err
 	}
 }
 
@@ -88,8 +101,8 @@ func (a *App) PrintJSON(value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := a.Stdout.Write(display.JSON(out.Bytes()))
-	return err
+	a.write(display.JSON(out.Bytes()))
+	return nil
 }
 
 // Exit is an error that has been reported already, and only sets the exit status.
@@ -109,6 +122,20 @@ func (a *App) Report(err error) int {
 		a.Notef("hint: %s", failure.Hint)
 	}
 	return max(1, map[abi.Code]int{abi.Usage: 2, abi.Refused: 3, abi.Parked: 4, abi.Unreachable: 5, abi.Unknown: 6}[failure.Code])
+}
+
+// Finish is Report for the end of a command. Lost output makes it fail, unless
+// it has sent something, which a script would then send again.
+func (a *App) Finish(err error) int {
+	status := a.Report(err)
+	if a.unwritten == nil {
+		return status
+	}
+	a.Notef("host: the command ran, but its output is cut short or lost: %v", a.unwritten)
+	if a.sent {
+		return status
+	}
+	return max(status, 1)
 }
 
 // JSONFlag gives a command the --json flag.
