@@ -22,6 +22,8 @@ type Config struct {
 	Outbox    Outbox
 	MCP       MCP
 	Dashboard Dashboard
+	// SkillsOff names the skills whose blocks have enabled = false.
+	SkillsOff []string
 }
 
 // Service is one block under [services].

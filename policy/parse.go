@@ -166,6 +166,7 @@ func (all layers) addSkill(c *Config, name string) (check func() error, err erro
 	skill.SHA256 = NormalDigest(skill.SHA256)
 	return func() error {
 		if !skill.Enabled {
+			c.SkillsOff = append(c.SkillsOff, name)
 			return nil
 		}
 		c.Skills[name] = skill

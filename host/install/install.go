@@ -4,6 +4,8 @@ package install
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,8 +53,11 @@ func (j *job) moduleFlags(cmd *cobra.Command) {
 }
 
 func (j *job) fetch(ctx context.Context, origin string) ([]byte, error) {
-	data, err := fetch.Module(ctx, origin)
 	expected := policy.NormalDigest(j.sha256)
+	if digest, err := hex.DecodeString(expected); expected != "" && (err != nil || len(digest) != sha256.Size) {
+		return nil, abi.Errorf(abi.Usage, "--sha256 takes the 64 hex digits of a digest, not %q", j.sha256)
+	}
+	data, err := fetch.Module(ctx, origin)
 	if err != nil || expected == "" {
 		return data, err
 	}

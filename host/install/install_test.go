@@ -117,6 +117,8 @@ func TestWhatCannotBeAdded(t *testing.T) {
 	path := h.WriteFile("x.wasm", weather("1"))
 	h.Run("add", path, "--yes", "--name=Slack-Draft").Expect(2, "built-in skill")
 	h.Run("add", path, "--yes", "--name=../x").Expect(2, "cannot be a skill's name")
+	h.Run("add", path, "--yes", "--sha256", "fc671fb7").Expect(2, "64 hex digits")
+	h.Run("update", "off").Expect(2, "turned off", "enabled = false")
 	h.Run("add", "absent.wasm").Expect(2, "no such file")
 	h.Run("add", "http://127.0.0.1:0/x.wasm").Expect(2, "https://")
 	h.Run("update", "signal-cli", path, "--yes").Expect(2, "built in")

@@ -36,7 +36,7 @@ func Command(app *shell.App) *cobra.Command {
 own copy of the kit, so it builds offline with nothing but Go. NAME may be a path.`,
 		Example: "  host new standup",
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir := filepath.Clean(args[0])
+			dir := home.Resolve("", args[0])
 			name, err := nameOf(dir)
 			if err != nil {
 				return err

@@ -46,6 +46,7 @@ func TestNewOverwritesNothing(t *testing.T) {
 	mine := host.WriteFile("taken/main.go", "mine")
 	host.WriteFile("file", "mine")
 	host.Run("new", "taken").Expect(2, "not an empty folder")
+	host.Run("new", "~/taken").Expect(2, "not an empty folder")
 	host.Run("new", "file").Expect(2, "not an empty folder")
 	host.Run("new", `my "skill"`).Expect(2, "cannot be a skill's name")
 	host.Run("new", "signal-cli").Expect(2, "built-in")

@@ -123,6 +123,9 @@ func (s *Skill) workerModule() worker.Module {
 }
 
 func (h *Host) unknownSkill(name string, config *policy.Config) error {
+	if name := strings.ToLower(name); slices.Contains(config.SkillsOff, name) {
+		return abi.Errorf(abi.Usage, "the skill %s is turned off", name).WithHint("remove enabled = false under [skills.%s] in %s", name, h.ConfigFile())
+	}
 	err := abi.Errorf(abi.Usage, "there is no skill %q in %s or the defaults%s", name, h.ConfigFile(),
 		nearest.Hint(name, slices.Collect(maps.Keys(config.Skills))))
 	if here, _ := filepath.Abs("skills.toml"); here != h.ConfigFile() {
