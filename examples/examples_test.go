@@ -1,9 +1,11 @@
 package examples
 
 import (
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/limittest"
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
@@ -28,13 +30,41 @@ func TestTheDigestComesAtTheOwnersTime(t *testing.T) {
 	}
 }
 
-func TestTheForwarderPostsOneChat(t *testing.T) {
+func forwarding(t *testing.T) *world {
 	t.Parallel()
-	w := newWorld(t, block(t, "forwarder", `grants = { signal-cli = "read", slack = "send" }
+	return newWorld(t, block(t, "forwarder", `grants = { signal-cli = "read", slack = "send" }
 		chats = [%q]
 		send = "allow"
 		send_to = [%[2]q]
 		config = { chat = "Hiking", channel = %[2]q }`, signalcli.Hiking.ID, slack.General))
+}
+
+func TestAnOutageKeepsTheOrderOfEvents(t *testing.T) {
+	w := forwarding(t)
+	working, err := os.ReadFile(w.Dirs().ConfigFile())
+	check(t, err)
+	w.Configure(strings.Replace(string(working), w.slack.URL(), "http://127.0.0.1:0", 1))
+	w.serve("signal-cli")
+	for _, count := range []string{"1", "2", "3"} {
+		w.bobWritesToTheGroup(count)
+		testhost.Eventually(t, "the status shows what waits", func() bool {
+			return strings.Contains(w.Run("status").Stdout, "signal.message for forwarder failed and will be tried again, with "+count+" waiting")
+		})
+	}
+	check(t, home.WriteFile(w.Dirs().ConfigFile(), working))
+	w.bobWritesToTheGroup("4")
+	testhost.Eventually(t, "all are posted", func() bool { return len(w.slack.Messages(slack.General)) == 4 })
+	var order string
+	for _, post := range w.slack.Messages(slack.General) {
+		order += post.Text[len(post.Text)-1:]
+	}
+	if order != "1234" {
+		t.Errorf("posted in the order %s", order)
+	}
+}
+
+func TestTheForwarderPostsOneChat(t *testing.T) {
+	w := forwarding(t)
 	w.serve("signal-cli")
 	w.signal.Receive(signalcli.Message{From: signalcli.Alice, Text: "private"})
 	const text = "<!channel> & <@" + slack.Sam + ">"

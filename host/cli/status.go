@@ -86,6 +86,8 @@ func (s *status) text() string {
 		if queue.SetAside > 0 {
 			rows.Add("events", fmt.Sprintf(`%d of %s for %s kept failing and are set aside: %s; run "host events retry" or "host events discard"`,
 				queue.SetAside, queue.Type, queue.Skill, queue.Problem))
+		} else if queue.Problem != "" {
+			rows.Add("events", fmt.Sprintf("%s for %s failed and will be tried again, with %d waiting: %s", queue.Type, queue.Skill, queue.Waiting, queue.Problem))
 		}
 	}
 	return rows.String()

@@ -23,11 +23,20 @@ type job struct {
 	lane spool.Lane
 	ids  []int64
 	err  error
+	// stalled says that the batch waits for a service.
+	stalled bool
+}
+
+// stall is the pause of a lane whose handler found a service unreachable.
+type stall struct {
+	tries int
+	until time.Time
 }
 
 type pump struct {
 	*daemon
 	running  map[spool.Lane][]*job
+	stalls   map[spool.Lane]stall
 	finished chan *job
 	// planned holds the cron schedule for which each lane's next event is in the spool.
 	planned map[spool.Lane]string
@@ -37,7 +46,9 @@ type pump struct {
 
 // pump hands spooled events to skills. Each handler has its own lane, and none waits for another.
 func (d *daemon) pump(ctx context.Context) {
-	p := &pump{daemon: d, running: map[spool.Lane][]*job{}, finished: make(chan *job), planned: map[spool.Lane]string{}}
+	p := &pump{
+		daemon: d, running: map[spool.Lane][]*job{}, stalls: map[spool.Lane]stall{}, finished: make(chan *job), planned: map[spool.Lane]string{},
+	}
 	work, cancel := lingering(ctx)
 	defer cancel()
 	var takeFault, handleFault complaint
@@ -66,12 +77,18 @@ func (p *pump) forget(j *job) {
 	p.running[j.lane] = slices.DeleteFunc(p.running[j.lane], func(other *job) bool { return other == j })
 	delete(p.planned, j.lane)
 	p.count--
+	if tries := min(p.stalls[j.lane].tries+1, spool.MaxAttempts-1); j.stalled {
+		p.stalls[j.lane] = stall{tries, time.Now().Add(spool.PauseAfter(tries))}
+	} else {
+		delete(p.stalls, j.lane)
+	}
 }
 
 // dispatch starts every batch that is due and has room, and returns when the next one is due.
 func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
 	err = p.clock.onSet(p.daemon, func() error {
 		clear(p.planned)
+		clear(p.stalls)
 		return p.spool.Rewind(ctx)
 	})
 	skills, _ := p.host.Skills()
@@ -100,6 +117,9 @@ func (p *pump) dispatch(ctx context.Context) (next time.Time, err error) {
 }
 
 func (p *pump) fill(ctx context.Context, l spool.Lane, s *skill.Skill, handler abi.Handler) (time.Time, error) {
+	if resume := p.stalls[l].until; resume.After(time.Now()) {
+		return resume, nil
+	}
 	for len(p.running[l]) < max(handler.Parallel, 1) {
 		var busy []int64
 		for _, j := range p.running[l] {
@@ -116,7 +136,9 @@ func (p *pump) fill(ctx context.Context, l spool.Lane, s *skill.Skill, handler a
 		p.running[l] = append(p.running[l], j)
 		p.count++
 		go func() {
-			if j.err = p.host.Handle(ctx, s, handler, batch); j.err != nil && ctx.Err() == nil {
+			if j.err = p.host.Handle(ctx, s, handler, batch); errors.Is(j.err, skill.ErrStalled) {
+				j.err, j.stalled = nil, true
+			} else if j.err != nil && ctx.Err() == nil {
 				time.Sleep(afterFault) // the batch is still due, and would come straight back
 			}
 			p.finished <- j

@@ -3,9 +3,11 @@ package skill
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -80,6 +82,10 @@ func (h *Host) Publish(ctx context.Context, service, position string, events []h
 	return queue.Add(ctx, service, position, entries)
 }
 
+// ErrStalled says that a handler found a service unreachable. Its events are
+// still first in their queue, so that an outage does not change their order.
+var ErrStalled = errors.New("the events wait for a service")
+
 // Handle gives a batch from the spool to its skill, and then erases it or puts it back.
 func (h *Host) Handle(ctx context.Context, skill *Skill, handler abi.Handler, batch []spool.Entry) error {
 	queue, err := h.Gateway.Spool()
@@ -93,7 +99,12 @@ func (h *Host) Handle(ctx context.Context, skill *Skill, handler abi.Handler, ba
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // the daemon is stopping, which is no fault of the event's
 	}
-	aside, err := queue.Failed(ctx, batch, failure.Message, failure.Code == abi.Unreachable)
+	passing := failure.Code == abi.Unreachable
+	// Timers have no order to keep, so each waits by itself.
+	if passing && !strings.HasPrefix(handler.Event, abi.TimerPrefix) && !strings.HasPrefix(handler.Event, abi.CronPrefix) {
+		return cmp.Or(queue.Stalled(ctx, batch, failure.Message), ErrStalled)
+	}
+	aside, err := queue.Failed(ctx, batch, failure.Message, passing)
 	if aside {
 		h.Log.Error(`an event kept failing and is set aside; see "host status"`, "skill", skill.Name, "event", handler.Event, "outcome", failure.Code)
 	}
@@ -158,7 +169,9 @@ func (h *Host) Drain(ctx context.Context, name, eventType string) error {
 		if batch, _, err = queue.Take(ctx, skill.Name, eventType, max(handler.Batch, 1), nil); len(batch) == 0 {
 			break
 		}
-		err = h.Handle(ctx, skill, handler, batch)
+		if err = h.Handle(ctx, skill, handler, batch); errors.Is(err, ErrStalled) {
+			return nil
+		}
 	}
 	return err
 }

@@ -98,7 +98,7 @@ func (s *Spool) Failed(ctx context.Context, batch []Entry, problem string, passi
 	if passing {
 		attempts = min(attempts, MaxAttempts-1)
 	}
-	due := time.Now().Add(pauseAfter(attempts)).UnixMilli()
+	due := time.Now().Add(PauseAfter(attempts)).UnixMilli()
 	if aside = attempts >= MaxAttempts; aside {
 		due = setAside
 	}
@@ -107,14 +107,21 @@ func (s *Spool) Failed(ctx context.Context, batch []Entry, problem string, passi
 	return aside, err
 }
 
-// Rewind makes the failed events due whose pause began before the clock was set back.
-func (s *Spool) Rewind(ctx context.Context) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE events SET due = 0 WHERE attempts > 0 AND due > ? AND due < ?`,
-		time.Now().Add(pauseAfter(MaxAttempts)).UnixMilli(), int64(setAside))
+// Stalled notes why events could not be handled, and leaves them their place in the queue.
+func (s *Spool) Stalled(ctx context.Context, batch []Entry, problem string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE events SET problem = ?1 WHERE id IN (SELECT value FROM json_each(?2)) AND problem != ?1`, problem, idList(batch))
 	return err
 }
 
-func pauseAfter(attempts int) time.Duration { return time.Second << attempts / 4 }
+// Rewind makes the failed events due whose pause began before the clock was set back.
+func (s *Spool) Rewind(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE events SET due = 0 WHERE attempts > 0 AND due > ? AND due < ?`,
+		time.Now().Add(PauseAfter(MaxAttempts)).UnixMilli(), int64(setAside))
+	return err
+}
+
+// PauseAfter is the wait that follows so many failed tries.
+func PauseAfter(attempts int) time.Duration { return time.Second << attempts / 4 }
 
 func idList(batch []Entry) string {
 	ids := make([]int64, len(batch))
@@ -130,7 +137,7 @@ type Queue struct {
 	Skill   string `json:"skill"`
 	Type    string `json:"type"`
 	Waiting int    `json:"waiting"`
-	// SetAside counts the events that kept failing, and Problem is how one failed.
+	// SetAside counts the events that kept failing, and Problem is how one failed, set aside or not.
 	SetAside int    `json:"setAside"`
 	Problem  string `json:"problem,omitempty"`
 }
