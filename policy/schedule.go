@@ -62,12 +62,43 @@ func (s *Skill) CheckSchedules(m *abi.Manifest) error {
 // NextRun returns the first time after a given one at which a five-field cron line fires.
 func NextRun(schedule string, after time.Time) (time.Time, error) {
 	bad := fmt.Errorf(`%q is not a schedule; write five cron fields, like "0 8 * * 1-5"`, schedule)
-	if len(strings.Fields(schedule)) != 5 || strings.ContainsAny(schedule, "=@") {
+	fields := strings.Fields(schedule)
+	if len(fields) != 5 || strings.ContainsAny(schedule, "=@") {
 		return time.Time{}, bad
 	}
-	parsed, err := cron.ParseStandard(schedule)
+	fields[4] = sundayFirst(fields[4])
+	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil || parsed.Next(after).IsZero() {
 		return time.Time{}, bad
 	}
-	return parsed.Next(after), nil
+	if strings.Contains(fields[1], "*") {
+		return parsed.Next(after), nil
+	}
+	// Named hours go by the clock's face, so that a change to or from summer time neither skips nor repeats one.
+	for face := parsed.Next(clockFace(after)); !face.IsZero(); face = parsed.Next(face) {
+		next := time.Date(face.Year(), face.Month(), face.Day(), face.Hour(), face.Minute(), 0, 0, after.Location())
+		if next = next.Add(max(0, face.Sub(clockFace(next)))); next.After(after) { // a skipped time comes late, never early
+			return next, nil
+		}
+	}
+	return time.Time{}, bad
+}
+
+// clockFace is what the clock shows at t, in a zone without summer time.
+func clockFace(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// sundayFirst respells the weekdays of a crontab, in which Sunday can also be 7 and end a range. The library has it only as 0.
+func sundayFirst(weekdays string) string {
+	parts := strings.Split(strings.ToLower(weekdays), ",")
+	for i, part := range parts {
+		if first, last, _ := strings.Cut(part, "-"); part == "7" {
+			parts[i] = "0"
+		} else if last == "7" || last == "sun" && first != last {
+			parts[i] = first + "-6,0"
+		}
+	}
+	return strings.Join(parts, ",")
 }
