@@ -16,10 +16,13 @@ var (
 	dates  = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
 	clocks = []string{"", " 15:04", " 15:04:05", " 3:04PM", " 3:04 PM", " 3PM", " 3 PM"}
 
+	plainClock = strings.NewReplacer(" AT ", " ", "A.M.", "AM", "P.M.", "PM")
+
 	spanPattern     = lazy(`^(IN )?((?:\d+ ?[A-Z]+ ?)+?)( AGO)?$`)
 	spanPart        = lazy(`(\d+) ?([A-Z]+)`)
-	offsetPattern   = lazy(`^(.*:\d\d(?:\.\d+)?|.*[AP]M) ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)$`)
+	offsetPattern   = lazy(`^(.*:\d\d(?:\.\d+)?|.*[AP]M) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)$`)
 	isoSeparator    = lazy(`(\d)T(\d)`)
+	ordinalPattern  = lazy(`(\d)(?:ST|ND|RD|TH)\b`)
 	dayMonthPattern = lazy(`^\d\d?[/.-]\d\d?[/.-]\d{2,4}\b`)
 )
 
@@ -46,6 +49,7 @@ func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
 		words = words[:n-1]
 	}
 	text := isoSeparator().ReplaceAllString(strings.ToUpper(strings.Join(words, " ")), "$1 $2")
+	text = ordinalPattern().ReplaceAllString(plainClock.Replace(text), "$1")
 	if m := spanPattern().FindStringSubmatch(text); m != nil {
 		if span, err := Span(m[2]); err == nil && m[3] == "" && (ahead || m[1] != "") {
 			return now.Add(span), nil

@@ -23,6 +23,7 @@ func TestSpellingsOfOneTime(t *testing.T) {
 	for _, typed := range []string{
 		"2027-01-03T14:30:00", "2027-01-03 14:30", " 2027/1/3  14:30 ", "2027-01-03t13:30:00.000z", "2027-01-03T08:30-05:00", "2027-01-03 19:00 +0530",
 		"2027-01-03 13:30 UTC", "2027-01-03 22:30 Asia/Tokyo", "3 Jan 2027 2:30pm", "January 3, 2027, 2:30 PM", "tomorrow 14:30", "in 26h30m", "in 1 day 150 minutes",
+		"Tomorrow at 2:30 p.m.", "January 3rd, 2027 at 2:30 PM", "2027-01-03 15:30 UTC+2", "2027-01-03 19:00 GMT+5:30", "2027-01-04 03:30 +14",
 	} {
 		if got, err := when.Parse(typed, now(t)); err != nil || !got.Equal(want) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
@@ -43,6 +44,7 @@ func TestNothingIsGuessed(t *testing.T) {
 	for typed, cause := range map[string]string{
 		"01/02/2027": "day or the month", "2027-03-28 02:30": "skipped", "2027-10-31 02:30": "2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00",
 		"2027-02-30": "not a time", "2027-01-03 10:00 EST": "not a time", "2027-01-03 10:00 Mars/Base": "time zone", "in 999999999999999w": "not a time", "": "not a time",
+		"2027-01-03 10:00 +01:99": "not a time", "2027-01-03 10:00 +25:00": "not a time",
 	} {
 		if got, err := when.Parse(typed, now(t)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
