@@ -33,7 +33,8 @@ func TestParkedSendCanBeFollowedAndWithdrawnOnlyByItsSender(t *testing.T) {
 	s := connect(t, overHTTP(h, daemon.URL("mcp"), "agent", "--ceiling", "send"), "", eager.options())
 	other := connect(t, overHTTP(h, daemon.URL("mcp"), "other", "--ceiling", "send"), "", nil)
 
-	id := s.call("send_message", hello).says("not sent yet").says("host approve").notice().Sends[0].ID
+	id := s.call("send_message", hello).says("not sent yet").notice().Sends[0].ID
+	s.call(getSendTool, `{"id":%q}`, id).says("`host approve " + id + "`") // with --yes, the owner would not see it before it left
 	s.call(getSendTool, `{"id":%q}`, id).says(`"status":"parked"`)
 	other.call(getSendTool, `{"id":%q}`, id).refuses("no send with that id")
 	other.call(withdrawTool, `{"id":%q}`, id).refuses("no send with that id")

@@ -126,7 +126,7 @@ func urgency(state abi.State) int {
 func explain(v sendView) string {
 	switch v.State {
 	case abi.StateParked:
-		return fmt.Sprintf("It is not sent yet, and waits for the owner's approval. Tell the user so. They approve it with `host approve %s --yes`, "+
+		return fmt.Sprintf("It is not sent yet, and waits for the owner's approval. Tell the user so. They approve it with `host approve %s`, which shows it first, "+
 			"on the dashboard, on its card in Slack, or with a 👍 on its note in Signal's Note to Self. No argument approves it, so do not call the tool again. "+
 			"%s says what became of it, and %s takes it back.", v.ID, getSendTool, withdrawTool)
 	case abi.StateSent:
