@@ -51,6 +51,7 @@ func TestRunawaysAreStoppedAndNamed(t *testing.T) {
 		{"print x", time.Minute, Printed, "printed without end"},
 		{"print " + strings.Repeat("x", 5000), time.Minute, Printed, "printed without end"},
 		{"panic oh \x1b[2Jno\nmore", time.Minute, Crashed, "crashed: panic: oh \ufffd[2Jno"},
+		{"panic where", time.Minute, Crashed, "/main.go:"},
 		{"exit", time.Minute, Crashed, "exit_code(3)"},
 		{"wild-address", time.Minute, Crashed, "outside the guest's memory"},
 		{"wrong-size", time.Minute, Crashed, "needs the size"},

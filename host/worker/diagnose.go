@@ -46,7 +46,19 @@ func panicLine(prints []byte) string {
 	if start < 0 {
 		return ""
 	}
-	return firstLine(string(prints[start:]))
+	return firstLine(string(prints[start:])) + panicPlace(string(prints[start:]))
+}
+
+// panicPlace finds the innermost file and line of a panic's trace that is not in Go's runtime.
+func panicPlace(report string) string {
+	_, trace, _ := strings.Cut(report, "\ngoroutine ")
+	for line := range strings.Lines(trace) {
+		place, isPlace := strings.CutPrefix(line, "\t")
+		if place, _, _ = strings.Cut(place, " +0x"); isPlace && !strings.Contains(place, "runtime/") {
+			return " (at " + firstLine(place) + ")"
+		}
+	}
+	return ""
 }
 
 // overdue blames whatever took most of the call's time.
