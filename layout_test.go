@@ -24,7 +24,7 @@ var mayImport = map[string][]string{
 	"internal":          {"policy/kinds", "sdk/abi"},
 	"internal/standin":  {"internal"},
 	"internal/release":  {".", "internal", "host", "policy", "sdk"}, // writes the manual from the commands
-	"internal/testhost": {"internal", "host/control", "hostfns", "policy", "sdk"},
+	"internal/testhost": {"internal", "internal/standin", "host/control", "hostfns", "policy", "sdk"},
 	"policy":            {"internal", "sdk/abi"},
 	"hostfns":           {".", "internal", "policy", "sdk"},
 	"host/worker":       {},
