@@ -13,6 +13,7 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/hostfns/spool"
+	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -21,6 +22,8 @@ type status struct {
 	presence.Report
 	Outbox map[abi.State]int `json:"outbox"`
 	Events []spool.Queue     `json:"events"`
+
+	enabled map[string]*policy.Skill
 }
 
 func statusCommand(app *shell.App) *cobra.Command {
@@ -49,6 +52,7 @@ func (s *status) count(ctx context.Context, app *shell.App) error {
 		return err
 	}
 	host, _ := app.Host() // it is open by now
+	s.enabled = host.Config().Skills
 	pending, pendingErr := host.Gateway.Pending(ctx)
 	for _, intent := range pending {
 		s.Outbox[intent.State]++
@@ -65,6 +69,9 @@ func (s *status) text() string {
 	}
 	if s.ConfigProblem != "" {
 		rows.Add("config", "the last valid one stays in use: "+s.ConfigProblem)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.BrokenSkills)) {
+		rows.Add("skill", name+" does not run: "+s.BrokenSkills[name])
 	}
 	rows = append(rows, doorRows(s.Report)...)
 	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
@@ -86,7 +93,7 @@ func (s *status) text() string {
 		if queue.SetAside > 0 {
 			rows.Add("events", fmt.Sprintf(`%d of %s for %s kept failing and are set aside: %s; run "host events retry" or "host events discard"`,
 				queue.SetAside, queue.Type, queue.Skill, queue.Problem))
-		} else if queue.Problem != "" {
+		} else if queue.Problem != "" && s.enabled[queue.Skill] != nil {
 			rows.Add("events", fmt.Sprintf("%s for %s failed and will be tried again, with %d waiting: %s", queue.Type, queue.Skill, queue.Waiting, queue.Problem))
 		}
 	}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"maps"
 	"os"
 	"sync"
 	"time"
@@ -56,6 +57,20 @@ func (r *reporter) service(name string, connected bool, detail string) (flipped 
 		return flipped || detail != old.Detail
 	})
 	return flipped
+}
+
+// skills sets which skills do not load, and logs each once.
+func (r *reporter) skills(broken []skill.Broken) {
+	r.update(func(report *presence.Report) (changed bool) {
+		causes := map[string]string{}
+		for _, b := range broken {
+			if causes[b.Name] = b.Err.Error(); report.BrokenSkills[b.Name] == "" {
+				r.host.Log.Error(`a skill does not load; "host status" says why`, "skill", b.Name)
+			}
+		}
+		changed, report.BrokenSkills = !maps.Equal(causes, report.BrokenSkills), causes
+		return changed
+	})
 }
 
 func (r *reporter) refresh() {

@@ -44,7 +44,9 @@ func (d *daemon) watch(ctx context.Context) {
 		if current != config && config != nil {
 			d.host.Log.Info("skills.toml was reloaded")
 		}
-		if loaded, _ := d.host.Skills(); current != config || !slices.Equal(loaded, skills) {
+		loaded, broken := d.host.Skills()
+		d.report.skills(broken)
+		if current != config || !slices.Equal(loaded, skills) {
 			config, skills = current, loaded
 			d.reloaded.Signal()
 		}

@@ -116,6 +116,19 @@ func TestTheDaemonFollowsTheConfig(t *testing.T) {
 	}
 }
 
+func TestTheStatusNamesASkillThatDoesNotLoad(t *testing.T) {
+	w := newWorld(t, granted+"config = { replay = true }")
+	d := w.Serve()
+	named := func() bool { return strings.Contains(w.Run("status").Stdout, "rogue does not run") }
+	testhost.Eventually(t, "the status names it", named)
+	w.Run("status").Expect(0, `unknown setting "replay"`)
+	w.grant(granted)
+	testhost.Eventually(t, "the status no longer does", func() bool { return !named() })
+	if n := strings.Count(d.Log(), "a skill does not load"); n != 1 {
+		t.Errorf("it was logged %d times", n)
+	}
+}
+
 func TestAServiceThatIsDownIsLoggedOnce(t *testing.T) {
 	w := newWorld(t, granted)
 	w.signal.Close()

@@ -27,6 +27,8 @@ type Report struct {
 	// ConfigProblem says why the daemon still uses an older skills.toml.
 	ConfigProblem string                `json:"configProblem,omitempty"`
 	Services      map[string]abi.Status `json:"services"`
+	// BrokenSkills says why each of these does not load, and so handles no events.
+	BrokenSkills map[string]string `json:"brokenSkills,omitempty"`
 	// Doors maps "mcp" and "dashboard" to how their listeners stand.
 	Doors map[string]Door `json:"doors,omitempty"`
 }
