@@ -90,7 +90,7 @@ func (s *Server) ask(c call, intents []*gate.Intent, report sendReport) reply {
 			s.apply(c, intent, answer, &report)
 		}
 	}
-	return report.reply()
+	return s.replyWith(report)
 }
 
 // takeAnswers handles the repeat of a call that carries answers. The skill does not run again.
@@ -104,7 +104,7 @@ func (s *Server) takeAnswers(c call) reply {
 			s.apply(c, intent, answer, &open.report)
 		}
 	}
-	return open.report.reply()
+	return s.replyWith(open.report)
 }
 
 func (s *Server) apply(c call, intent *gate.Intent, answer *sdk.ElicitResult, report *sendReport) {

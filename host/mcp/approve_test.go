@@ -92,6 +92,16 @@ func TestOnePromptShowsRecipientAndTextWhereTheRequestBegan(t *testing.T) {
 	}
 }
 
+func TestAScheduledSendSaysWhenNoDaemonWouldSendIt(t *testing.T) {
+	h, _ := withSignal(t, "")
+	s := connect(t, stdio(h, "--can-approve"), "", (&user{action: "accept"}).options())
+	id := s.call("schedule_message", `{"recipient":"Alice","message":"Hello","send_at":"in 2h"}`).says("host start").notice().Sends[0].ID
+	h.Serve()
+	if got := s.call(getSendTool, `{"id":%q}`, id).notice(); got.Status != "scheduled" || strings.Contains(got.Notice, "host start") {
+		t.Errorf("with the daemon: %+v", got)
+	}
+}
+
 func TestAnswersCannotBeForgedBorrowedOrReplayed(t *testing.T) {
 	h, signal := withSignal(t, "")
 	url := h.Serve().URL("mcp")

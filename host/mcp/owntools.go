@@ -78,7 +78,7 @@ func (t *ownTool) call(s *Server, c call) reply {
 	if err != nil {
 		return failed(err)
 	}
-	return sendReport{sends: []sendView{viewOf(intent)}}.reply()
+	return s.replyWith(sendReport{sends: []sendView{viewOf(intent)}})
 }
 
 // ownIntent answers alike for another caller's intent and for none. Identical

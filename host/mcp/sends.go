@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
+	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -89,7 +90,7 @@ func (s *Server) reportSends(c call, sends []hostfns.Send, output json.RawMessag
 	if len(ask) > 0 {
 		return s.ask(c, ask, report)
 	}
-	return report.reply()
+	return s.replyWith(report)
 }
 
 // sendReport is how a call's sends stand.
@@ -97,11 +98,14 @@ type sendReport struct {
 	sends  []sendView
 	output json.RawMessage
 	err    error
-	aside  string // a failure that came after a send was parked
+	aside  string // what else the client must know, such as a failure after a send was parked
 }
 
-// reply speaks of the send that most needs attention. A parked send is no error.
-func (r sendReport) reply() reply {
+// replyWith speaks of the send that most needs attention. A parked send is no error.
+func (s *Server) replyWith(r sendReport) reply {
+	if slices.ContainsFunc(r.sends, func(v sendView) bool { return v.State == abi.StateScheduled }) && !presence.Running(s.host.Home) {
+		r.aside += " But only the daemon sends on schedule, and it is not running. Tell the user to run `host start`."
+	}
 	worst := slices.MaxFunc(r.sends, func(a, b sendView) int { return urgency(a.State) - urgency(b.State) })
 	result := notice{Status: string(worst.State), Notice: explain(worst) + r.aside, Sends: r.sends, Result: r.output}.reply()
 	if r.err != nil {
@@ -126,7 +130,7 @@ func urgency(state abi.State) int {
 func explain(v sendView) string {
 	switch v.State {
 	case abi.StateParked:
-		return fmt.Sprintf("It is not sent yet, and waits for the owner's approval. Tell the user so. They approve it with `host approve %s`, which shows it first, "+
+		return fmt.Sprintf("It is not sent yet, and waits for the owner's approval. Tell the user so. They approve it in a terminal with `host approve %s`, "+
 			"on the dashboard, on its card in Slack, or with a 👍 on its note in Signal's Note to Self. No argument approves it, so do not call the tool again. "+
 			"%s says what became of it, and %s takes it back.", v.ID, getSendTool, withdrawTool)
 	case abi.StateSent:
