@@ -147,13 +147,13 @@ func (s *Service) decide(ctx context.Context, n note, approve bool) (problem str
 	intent, err := s.env.Outbox.Intent(ctx, n.Intent)
 	switch {
 	case err != nil:
+	case !approve && (intent.State == abi.StateParked || intent.State == abi.StateScheduled):
+		_, err = s.env.Outbox.Deny(ctx, n.Intent, approver)
 	case intent.State != abi.StateParked:
 		agrees := approve && intent.Approver == approver && intent.State != abi.StateDenied || !approve && intent.State == abi.StateDenied
 		if !agrees {
 			return fmt.Sprintf("nothing was done, since its state is already %q.", intent.State)
 		}
-	case !approve:
-		_, err = s.env.Outbox.Deny(ctx, n.Intent, approver)
 	case !n.shows(intent):
 		return "nothing was done, since this note is out of date. Answer the newer one."
 	case !n.Whole:

@@ -88,6 +88,17 @@ func TestAThumbFromThePhoneApprovesOrDenies(t *testing.T) {
 	}
 }
 
+func TestAThumbTurnedDownStopsAScheduledSend(t *testing.T) {
+	p := newPhone(t, "")
+	p.Serve()
+	p.Run("run", "signal-cli", "schedule_message", "Alice", "in 2h", "regretted").Expect(4)
+	note := p.awaitNote("regretted")
+	p.signal.Receive(thumb("👍", note.Timestamp))
+	testhost.Eventually(t, "it is scheduled", func() bool { return p.Pending()[0].State == "scheduled" })
+	p.signal.Receive(thumb("👎", note.Timestamp))
+	p.awaitPending(0)
+}
+
 func TestNothingElseApproves(t *testing.T) {
 	p := newPhone(t, "")
 	p.Serve()
