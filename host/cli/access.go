@@ -50,10 +50,13 @@ func (f *accessFlags) token(config *policy.Config, defaultSkills []string) (t to
 		}
 		t.Skills = append(t.Skills, name)
 	}
+	if strings.EqualFold(f.expires, "never") {
+		return t, nil
+	}
 	if span, spanErr := when.Span(f.expires); spanErr == nil {
 		t.Expires = time.Now().Add(span)
 	} else if t.Expires, err = timeFlag("expires", f.expires); err != nil {
-		return t, err
+		return t, abi.AsError(err).WithHint("for a span of months or years, give the days, as in 90d")
 	}
 	if t.Expired(time.Now()) {
 		return t, abi.Errorf(abi.Usage, "--expires must lie in the future")

@@ -48,7 +48,11 @@ func tokenCreateCommand(app *shell.App) *cobra.Command {
 		if *asJSON {
 			return app.PrintJSON(t)
 		}
-		app.Notef("%s may %s through %s. Clients send its secret as \"Authorization: Bearer SECRET\".", t.Name, t.Ceiling, strings.Join(t.Skills, ", "))
+		until := ""
+		if !t.Expires.IsZero() {
+			until = " until " + t.Expires.Local().Format(time.DateTime)
+		}
+		app.Notef("%s may %s through %s%s. Clients send its secret as \"Authorization: Bearer SECRET\".", t.Name, t.Ceiling, strings.Join(t.Skills, ", "), until)
 		app.Printf("%s", t.Secret)
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestTokenCommands(t *testing.T) {
 	h := testhost.New(t, "")
-	secret := strings.TrimSpace(h.Run("token", "create", "Phone", "--ceiling", "Draft", "--expires", "90 days").Expect(0).Stdout)
+	secret := strings.TrimSpace(h.Run("token", "create", "Phone", "--ceiling", "Draft", "--expires", "90 days").Expect(0, "through signal-cli until 2").Stdout)
 	for _, flag := range []string{"--json=false", "--json"} {
 		if list := h.Run("token", "list", flag).Expect(0, "default", "phone", "draft", "signal-cli"); strings.Contains(list.Stdout, "skh_") {
 			t.Errorf("the list shows a secret: %s", list)
@@ -22,6 +22,8 @@ func TestTokenCommands(t *testing.T) {
 	h.Run("token", "create", "a", "--skills", "signal-cl").Expect(2, "signal-cli")
 	h.Run("token", "create", "a", "--ceiling", "all").Expect(2, "read, draft or send")
 	h.Run("token", "create", "a", "--expires", "2020-01-01").Expect(2, "future")
+	h.Run("token", "create", "a", "--expires", "1y").Expect(2, "90d")
+	h.Run("token", "create", "lasting", "--expires", "Never").Expect(0, "through signal-cli.")
 	h.Run("token", "create", "a", "--can-approve").Expect(2, "--ceiling send")
 	h.Run("token", "revoke", "phone").Expect(0)
 	h.Run("token", "revoke", "phone").Expect(2, "no token")
