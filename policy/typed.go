@@ -33,6 +33,8 @@ type Outgoing struct {
 func (t *Typed) Covers(send Outgoing, resolved []abi.Recipient) error {
 	text, typedText := normalTexts(send.FreeText), normalTexts(t.Texts)
 	switch {
+	case len(resolved) == 0 && len(send.Recipients) > 0:
+		return errors.New("no argument names its recipient")
 	case !subset(ids(send.Recipients), ids(resolved)) || !subset(ids(resolved), ids(send.Recipients)):
 		return errors.New("its recipient is not the one you named")
 	case !subset(typedText, text) || !subset(text, append(normalTexts(t.Others), typedText...)):

@@ -35,4 +35,7 @@ func TestYesCoversAllThatWasTypedAndNoMore(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
+	if got := fmt.Sprint(new(policy.Typed).Covers(policy.Outgoing{Recipients: []abi.Recipient{alice}}, nil)); got != "no argument names its recipient" {
+		t.Errorf("with no recipient typed: %s", got)
+	}
 }
