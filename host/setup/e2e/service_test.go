@@ -34,6 +34,7 @@ func TestServiceWithSystemd(t *testing.T) {
 	h.Run("service", "install").Expect(1, "another SKILLHOST_HOME")
 	h.Run("service", "start").Expect(1, "another SKILLHOST_HOME")
 	h.Run("service", "stop").Expect(0)
+	h.Run("service", "logs").Expect(0, "no log yet")
 	h.Env = own
 	h.Run("service", "stop").Expect(0)
 	h.Run("service", "start").Expect(0)

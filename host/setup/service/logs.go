@@ -13,7 +13,7 @@ import (
 // logs shows the journal if the service writes there, and else the file of "host start" and launchd.
 func (s session) logs(ctx context.Context, lines uint, follow bool) error {
 	words, path := s.journal, daemon.LogPath(s.dirs)
-	fromFile := words == nil || !s.exists()
+	fromFile := words == nil || !s.exists() || s.checkHome() != nil
 	if fromFile {
 		if _, err := os.Stat(path); err != nil {
 			s.app.Printf("The daemon has no log yet. It will write to %s.", path)
