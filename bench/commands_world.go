@@ -230,7 +230,11 @@ func (w *world) toolCall(at *place, step step) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	arguments, err := words.Parse(command, schema, rest, "", nil, false)
+	flags, rest, err := words.SplitHostFlags(rest)
+	if err != nil {
+		return nil, err
+	}
+	arguments, err := words.Parse(command, schema, rest, flags, nil, false)
 	tool := strings.NewReplacer("-", "_", " ", "_").Replace(strings.TrimPrefix(s.Name+" "+command.Name, "signal-cli "))
 	return func() error {
 		return at.server.call(mcpCase{tool: tool, arguments: string(arguments), want: `"result"`})

@@ -82,7 +82,7 @@ func run(ctx context.Context, app *shell.App, flags words.HostFlags, name string
 		app.Printf("%s", words.CommandHelp(s, cmd, schema))
 		return nil
 	}
-	args, err := words.Parse(cmd, schema, line, flags.Args, app.Input(ctx), app.Piped())
+	args, err := words.Parse(cmd, schema, line, flags, app.Input(ctx), app.Piped())
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // what was read may be half a message
 	} else if err != nil {

@@ -5,6 +5,7 @@ package words
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -28,12 +29,16 @@ type HostFlags struct {
 	Config          string
 	// Args is a JSON object of arguments, for what flags express badly.
 	Args string
+
+	// typed is the whole line, with these flags still in it.
+	typed []string
 }
 
 // SplitHostFlags takes the host's flags out of a command line.
 func SplitHostFlags(line []string) (flags HostFlags, rest []string, err error) {
 	switches := map[string]*bool{"--json": &flags.JSON, "--yes": &flags.Yes, "-y": &flags.Yes, "--help": &flags.Help, "-h": &flags.Help}
 	options := map[string]*string{"--config": &flags.Config, "--args": &flags.Args}
+	flags.typed = line
 	for i := 0; i < len(line); i++ {
 		name, value, hasValue := strings.Cut(line[i], "=")
 		switch {
@@ -71,17 +76,18 @@ func FindCommand(s *skill.Skill, line []string) (*abi.Command, []string, error) 
 // parser collects one command's arguments.
 type parser struct {
 	cmd    *abi.Command
+	typed  []string
 	schema *skill.Schema
 	values map[string]json.RawMessage
 	lists  map[string][]json.RawMessage
 }
 
 // Parse turns the words after a command into its JSON arguments, on top of
-// those in base. stdin is read for a parameter that takes it; piped says that
+// those of --args. stdin is read for a parameter that takes it; piped says that
 // it is no terminal, so a missing value may come from it unasked.
-func Parse(cmd *abi.Command, schema *skill.Schema, line []string, base string, stdin io.Reader, piped bool) (json.RawMessage, error) {
-	p := parser{cmd: cmd, schema: schema, values: map[string]json.RawMessage{}, lists: map[string][]json.RawMessage{}}
-	if base != "" && (json.Unmarshal([]byte(base), &p.values) != nil || p.values == nil) {
+func Parse(cmd *abi.Command, schema *skill.Schema, line []string, flags HostFlags, stdin io.Reader, piped bool) (json.RawMessage, error) {
+	p := parser{cmd: cmd, typed: flags.typed, schema: schema, values: map[string]json.RawMessage{}, lists: map[string][]json.RawMessage{}}
+	if flags.Args != "" && (json.Unmarshal([]byte(flags.Args), &p.values) != nil || p.values == nil) {
 		return nil, fmt.Errorf(`--args must be a JSON object, like '{"limit":5}'`)
 	}
 	loose, err := p.flags(line)
@@ -173,6 +179,9 @@ func (p *parser) positionals(loose []string) error {
 		if param.Rest {
 			taken = loose
 		}
+		if param.Role == abi.RoleText && len(taken) > 1 && !p.typedTogether(taken) {
+			return errors.New("a flag stands in the middle of the text; put quotes around the text, and flags before or after it")
+		}
 		if loose = loose[len(taken):]; Kind(p.schema.Properties[param.Name]) != "array" {
 			taken = []string{strings.Join(taken, " ")}
 		}
@@ -186,6 +195,16 @@ func (p *parser) positionals(loose []string) error {
 		return fmt.Errorf("%q is one word too many; put quotes around a value with spaces", loose[0])
 	}
 	return nil
+}
+
+// typedTogether reports whether no flag was taken out from between these words. If
+// one was, as from "run apt install -y jq", it may be a word of the text and no approval.
+func (p *parser) typedTogether(text []string) bool {
+	typed := p.typed
+	if end := slices.Index(typed, "--"); end >= 0 && slices.ContainsFunc(typed[end+1:], isFlag) {
+		typed = slices.Concat(typed[:end], typed[end+1:])
+	}
+	return strings.Contains(strings.Join(typed, "\x00"), strings.Join(text, "\x00"))
 }
 
 func (p *parser) fromStdin(param abi.Param, stdin io.Reader) error {
