@@ -142,7 +142,7 @@ func parseRun(skills map[string]*skill.Skill, args []string, whole bool) error {
 		return err
 	}
 	if whole {
-		_, err = words.Parse(cmd, schema, args, flags.Args, strings.NewReader("text"), false)
+		_, err = words.Parse(cmd, schema, args, flags, strings.NewReader("text"), false)
 		return err
 	}
 	return eachFlag(args, func(flag string) bool { return strings.Contains(words.FlagTable(cmd, schema).String(), flag) })
