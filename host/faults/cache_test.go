@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/testhost"
 )
 
 func TestADamagedCompileCache(t *testing.T) {
@@ -34,7 +36,8 @@ func TestADamagedCompileCache(t *testing.T) {
 				t.Errorf("after %s: exit status %d, %q", name, code, said)
 			}
 		}
-		check(os.RemoveAll(w.Dirs().Cache))
+		// A command of the load may write to the cache meanwhile, which fails the removal.
+		testhost.Eventually(t, "the cache is gone", func() bool { return os.RemoveAll(w.Dirs().Cache) == nil })
 		w.killDaemon()
 		w.serve()
 	})
