@@ -14,9 +14,12 @@ import (
 	"github.com/skillhost/skillhost/bench/measure"
 )
 
-func init() { register("commands", everyCommand) }
+func init() { register("commands", func(b *Bench) error { return besideUsual(b, timeCommands) }) }
 
-const commandRounds = 5
+const (
+	commandRounds = 5
+	daemonLimit   = 20 * time.Millisecond
+)
 
 //go:embed commands.txt
 var commandList string
@@ -54,8 +57,8 @@ type door struct {
 
 var doors = []door{
 	{"no daemon", false, false, 100 * time.Millisecond, (*world).commandLine},
-	{"daemon", true, false, 20 * time.Millisecond, (*world).commandLine},
-	{"MCP", true, true, 20 * time.Millisecond, (*world).toolCall},
+	{"daemon", true, false, daemonLimit, (*world).commandLine},
+	{"MCP", true, true, daemonLimit, (*world).toolCall},
 }
 
 func (d door) serves(s step) bool {
@@ -71,13 +74,22 @@ type timings map[string]struct {
 	samples measure.Samples
 }
 
-// everyCommand reports each command at ten times the usual size, beside the usual size.
-func everyCommand(b *Bench) error {
-	usual, err := timeCommands(b, 1)
+// add notes a sample. A limit of zero is none.
+func (all timings) add(name string, limit, took time.Duration) {
+	t := all[name]
+	if t.samples = append(t.samples, took); limit != 0 {
+		t.limit = Took(limit)
+	}
+	all[name] = t
+}
+
+// besideUsual reports each timing at ten times the usual size, beside the usual size.
+func besideUsual(b *Bench, timeAll func(b *Bench, scale int) (timings, error)) error {
+	usual, err := timeAll(b, 1)
 	if err != nil {
 		return err
 	}
-	large, err := timeCommands(b, 10)
+	large, err := timeAll(b, 10)
 	if err != nil {
 		return err
 	}
@@ -95,7 +107,7 @@ func timeCommands(b *Bench, scale int) (timings, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWorld(b, scale)
+	w, err := newWorld(b, scale, usualRecords*scale)
 	if err != nil {
 		return nil, err
 	}
@@ -145,11 +157,11 @@ func (all timings) round(w *world, d door, list []step) (failures error) {
 			if d.skillsOnly && bytes.Contains(at.server.reply.Bytes(), []byte(`"status":"parked"`)) {
 				name += ", parked" // MCP has no --yes, so this did not time the work itself
 			}
-			t := all[name]
-			if t.samples = append(t.samples, took); s.kind == "local" {
-				t.limit = Took(d.limit)
+			var limit time.Duration
+			if s.kind == "local" {
+				limit = d.limit
 			}
-			all[name] = t
+			all.add(name, limit, took)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))

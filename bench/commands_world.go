@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skillhost/skillhost/bench/history"
 	"github.com/skillhost/skillhost/bench/measure"
 	"github.com/skillhost/skillhost/host/cli/words"
 	"github.com/skillhost/skillhost/host/skill"
@@ -23,17 +22,6 @@ import (
 	"github.com/skillhost/skillhost/internal/standin/signalcli"
 	"github.com/skillhost/skillhost/internal/standin/slack"
 	"github.com/skillhost/skillhost/policy"
-)
-
-// What a usual home holds.
-const (
-	usualChats     = 30
-	usualMessages  = 10_000
-	usualItems     = 1000
-	usualRecords   = 10_000
-	usualDocuments = 50
-	usualWatches   = 5
-	usualRepos     = 1
 )
 
 const worldConfig = `
@@ -94,6 +82,7 @@ type world struct {
 	place
 	belongings
 	bench     *Bench
+	config    string
 	app       *desktop.App
 	workspace *slack.Server
 	skills    map[string]*skill.Skill
@@ -104,7 +93,7 @@ type world struct {
 	desktopAddress string
 }
 
-func newWorld(b *Bench, scale int) (w *world, err error) {
+func newWorld(b *Bench, scale, records int) (w *world, err error) {
 	w = &world{bench: b, skills: map[string]*skill.Skill{}}
 	if w.app, err = desktop.Start(desktop.Options{Scenario: desktop.Generated(usualChats*scale, 30)}); err != nil {
 		return nil, err
@@ -123,9 +112,9 @@ func newWorld(b *Bench, scale int) (w *world, err error) {
 	if err := w.gather(b, scale); err != nil {
 		return nil, err
 	}
-	return w, errors.Join(w.moveIn(w.home), home.WriteFile(filepath.Join(w.home.Dir, "outbox", "me.png"), []byte("png")),
-		history.Fill(b.Context, w.home.Dir, usualMessages*scale),
-		fillAudit(home.Under(w.home.Dir), usualRecords*scale), fillInbox(w.home, usualItems*scale))
+	written, err := os.ReadFile(home.Under(w.home.Dir).ConfigFile())
+	w.config = string(written)
+	return w, errors.Join(err, w.moveIn(w.home), w.fill(scale, records))
 }
 
 // close ends the daemons, also one that a failed round left behind.
@@ -171,17 +160,18 @@ func (w *world) placeFor(s step, daemon bool) (*place, error) {
 	return w.spare, err
 }
 
-// expand fills in a line's variables. Drafting starts on a new message, which the later lines then use.
+// expand fills in a line's variables. $NEW posts a Slack message, which is $LINK to the later lines.
 func (w *world) expand(line []string) (expanded []string, err error) {
-	if slices.Contains(line, "draft") {
+	if strings.Contains(strings.Join(line, " "), "$NEW") {
 		w.link = slack.Permalink(w.workspace.Post(slack.Message{Channel: slack.General, User: slack.Alex, Text: "can you review the retry change?"}))
 	}
 	values := map[string]string{
-		"N": strconv.Itoa(w.round), "DIR": w.dir, "LINK": w.link, "PACK": signalcli.StickerPackID,
+		"N": strconv.Itoa(w.round), "DIR": w.dir, "NEW": w.link, "LINK": w.link, "PACK": signalcli.StickerPackID,
 		"GROUP": signalcli.BookClub.ID, "FILE": withFile.AttachmentID(0), "LATER": time.Now().AddDate(0, 0, 7).Format(time.DateTime),
 		"ME": signalcli.Me.Number, "PAGE": importPage(w.round), "RELEASES": w.releases.URL, "REPOS": w.repos,
+		"CHAT": desktop.Generated(4, 0).Chats[3].ID,
 	}
-	if slices.Contains(line, "$INTENT") {
+	if strings.Contains(strings.Join(line, " "), "$INTENT") {
 		var pending []struct{ ID string }
 		output, err := measure.Output(w.home.Command("pending", "--json"))
 		if err = errors.Join(err, json.Unmarshal(output, &pending)); err != nil || len(pending) == 0 {

@@ -39,6 +39,13 @@ type Group struct {
 type Account struct {
 	People []Person
 	Groups []Group
+	Packs  []StickerPack
+}
+
+// StickerPack is an installed pack, with the numbers of its stickers.
+type StickerPack struct {
+	ID, Title string
+	Stickers  []int
 }
 
 // The sample people and groups. All are made up.
@@ -72,7 +79,7 @@ var (
 	}
 )
 
-// StickerPackID is the one installed sticker pack.
+// StickerPackID is the sample account's sticker pack.
 const StickerPackID = "00112233445566778899aabbccddeeff"
 
 // SampleAccount returns a fresh copy of the sample people and groups.
@@ -80,6 +87,7 @@ func SampleAccount() Account {
 	return Account{
 		People: []Person{Me, Alice, Bob, Carol, SamRivera, SamOkafor, Unregistered, Untrusted, RateLimited},
 		Groups: []Group{Hiking, BookClub},
+		Packs:  []StickerPack{{StickerPackID, "Trail", []int{3}}},
 	}
 }
 

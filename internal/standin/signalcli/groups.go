@@ -18,15 +18,10 @@ func (d *Daemon) listGroups(p *params) (any, *rpcError) {
 }
 
 func groupJSON(g Group) object {
-	address := func(p Person) object { return object{"number": orNull(p.Number), "uuid": orNull(p.UUID)} }
-	members := mapped(g.Members, func(p Person) object {
-		member := address(p)
-		member["isAdmin"] = includes(g.Admins, p)
-		return member
-	})
+	members := mapped(g.Members, func(p Person) listedMember { return listedMember{addressJSON(p), includes(g.Admins, p)} })
 	return object{
 		"id": g.ID, "name": g.Name, "description": g.Description, "isMember": !g.Left, "isBlocked": g.Blocked,
-		"messageExpirationTime": g.Expiration, "members": members, "admins": mapped(g.Admins, address),
+		"messageExpirationTime": g.Expiration, "members": members, "admins": mapped(g.Admins, addressJSON),
 		"pendingMembers": []object{}, "requestingMembers": []object{}, "banned": []object{},
 		"permissionAddMember": "EVERY_MEMBER", "permissionEditDetails": "EVERY_MEMBER",
 		"permissionSendMessage": "EVERY_MEMBER", "groupInviteLink": orNull(g.InviteLink),

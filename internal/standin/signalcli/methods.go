@@ -19,7 +19,7 @@ func (d *Daemon) method(name string) handler {
 	case "listDevices":
 		return listDevices
 	case "listStickerPacks":
-		return listStickerPacks
+		return d.listStickerPacks
 	case "listCalls":
 		return func(*params) (any, *rpcError) { return []object{}, nil }
 	case "getUserStatus":
@@ -92,39 +92,12 @@ func (d *Daemon) listContacts(p *params) (any, *rpcError) {
 	return mapped(people, contactJSON), nil
 }
 
-func contactJSON(p Person) object {
-	given, family, _ := strings.Cut(p.Name, " ")
-	contact := object{
-		"number": orNull(p.Number), "uuid": orNull(p.UUID), "username": orNull(p.Username),
-		"name": p.Name, "givenName": orNull(given), "familyName": orNull(family),
-		"nickName": nil, "nickGivenName": nil, "nickFamilyName": nil, "note": nil, "color": nil,
-		"isArchived": false, "isBlocked": p.Blocked, "isHidden": false, "messageExpirationTime": p.Expiration,
-		"profileSharing": !p.Stranger, "unregistered": p.Failure == Unregistered.Failure, "profile": nil,
-	}
-	if p.ProfileName != "" {
-		given, family, _ = strings.Cut(p.ProfileName, " ")
-		contact["profile"] = object{
-			"lastUpdateTimestamp": sampleTime, "givenName": given, "familyName": orNull(family),
-			"about": orNull(p.About), "aboutEmoji": nil, "hasAvatar": p.Avatar != nil, "mobileCoinAddress": nil,
-		}
-	}
-	return contact
-}
-
-const sampleTime = 1780000000000
-
 func (d *Daemon) listIdentities(p *params) (any, *rpcError) {
 	wanted := p.text("number")
 	people := slices.DeleteFunc(slices.Clone(d.account.People), func(person Person) bool {
 		return person.Stranger || wanted != "" && !person.is(wanted)
 	})
-	return mapped(people, func(person Person) object {
-		return object{
-			"number": orNull(person.Number), "uuid": person.UUID, "fingerprint": "05 11 22 33",
-			"safetyNumber": strings.TrimSpace(strings.Repeat("12345 ", 12)), "scannableSafetyNumber": "CAISIg==",
-			"trustLevel": "TRUSTED_UNVERIFIED", "addedTimestamp": sampleTime,
-		}
-	}), nil
+	return mapped(people, identityJSON), nil
 }
 
 func listDevices(*params) (any, *rpcError) {
@@ -134,12 +107,14 @@ func listDevices(*params) (any, *rpcError) {
 	}, nil
 }
 
-func listStickerPacks(*params) (any, *rpcError) {
-	sticker := object{"id": 3, "emoji": "🥾", "contentType": "image/webp"}
-	return []object{{
-		"packId": StickerPackID, "url": "https://signal.art/addstickers/#pack_id=" + StickerPackID + "&pack_key=00",
-		"installed": true, "title": "Trail", "author": "Bob", "cover": sticker, "stickers": []object{sticker},
-	}}, nil
+func (d *Daemon) listStickerPacks(*params) (any, *rpcError) {
+	sticker := func(id int) listedSticker { return listedSticker{id, "🥾", "image/webp"} }
+	return mapped(d.account.Packs, func(pack StickerPack) object {
+		return object{
+			"packId": pack.ID, "url": "https://signal.art/addstickers/#pack_id=" + pack.ID + "&pack_key=00", "installed": true,
+			"title": pack.Title, "author": "Bob", "cover": sticker(pack.Stickers[0]), "stickers": mapped(pack.Stickers, sticker),
+		}
+	}), nil
 }
 
 func (d *Daemon) getUserStatus(p *params) (any, *rpcError) {

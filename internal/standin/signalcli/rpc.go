@@ -168,8 +168,8 @@ func mustJSON(value any) []byte {
 }
 
 // mapped never returns nil, so that an empty list is written as [].
-func mapped[T any](items []T, convert func(T) object) []object {
-	objects := make([]object, len(items))
+func mapped[T, Listed any](items []T, convert func(T) Listed) []Listed {
+	objects := make([]Listed, len(items))
 	for i, item := range items {
 		objects[i] = convert(item)
 	}
