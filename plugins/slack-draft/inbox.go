@@ -52,7 +52,8 @@ func listDrafts(c *sdk.Call, args pageArgs) (sdk.Raw[draftListing], error) {
 // page joins the store's own JSON, so the rows are never parsed in the guest.
 func page(c *sdk.Call, args pageArgs, where, order string, values ...any) ([]byte, error) {
 	parts, err := store.Use(c).Batch(
-		store.SQL(`SELECT `+entryColumns+` FROM items WHERE `+where+` ORDER BY `+order+` LIMIT ? OFFSET ?`,
+		// Ids are sorted first, or each row that is skipped would be built whole.
+		store.SQL(`SELECT `+entryColumns+` FROM items WHERE id IN (SELECT id FROM items WHERE `+where+` ORDER BY `+order+` LIMIT ? OFFSET ?) ORDER BY `+order,
 			append(values, args.Limit, args.Offset)...).As(store.AsRows),
 		store.SQL(`SELECT count(*) FROM items WHERE `+where, values...).As(store.AsValue),
 	)
