@@ -12,13 +12,22 @@ import (
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
-// Pending lists the open intents and those with an unknown outcome, oldest first.
-func (g *Gateway) Pending(ctx context.Context) ([]*gate.Intent, error) {
+// Pending lists the open intents and those with an unknown outcome, oldest first: all, or those in the given states.
+func (g *Gateway) Pending(ctx context.Context, states ...abi.State) ([]*gate.Intent, error) {
 	outbox, err := g.sweptOutbox(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return outbox.Pending(ctx)
+	return outbox.Pending(ctx, states...)
+}
+
+// CountPending counts what [Gateway.Pending] lists, by state, without reading it.
+func (g *Gateway) CountPending(ctx context.Context) (map[abi.State]int, error) {
+	outbox, err := g.sweptOutbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return outbox.CountPending(ctx)
 }
 
 // Intent returns one intent. Once it has ended, only its state is left.

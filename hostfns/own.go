@@ -132,10 +132,10 @@ func (g *Gateway) withdrawOwn(ctx context.Context, call *Call, id string) (abi.I
 
 // flush needs no authority of its own: it sends only what is approved and due, as the daemon would.
 func (g *Gateway) flush(ctx context.Context, call *Call) ([]abi.Intent, error) {
-	pending, err := g.Pending(ctx)
+	pending, err := g.Pending(ctx, abi.StateScheduled)
 	views := []abi.Intent{}
 	for _, intent := range pending {
-		if intent.Skill == call.Skill && intent.State == abi.StateScheduled && !intent.NotBefore.After(time.Now()) {
+		if intent.Skill == call.Skill && !intent.NotBefore.After(time.Now()) {
 			after, _ := g.Release(ctx, intent) // the view holds the outcome
 			views = append(views, cmp.Or(after, intent).View())
 		}

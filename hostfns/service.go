@@ -101,8 +101,8 @@ func (e Env) Dir() string { return e.Home.Service(e.Name) }
 
 // Outbox is the owner's hand on the outbox, for services that carry the owner's answer.
 type Outbox interface {
-	// Pending lists the open intents and those with an unknown outcome, oldest first.
-	Pending(ctx context.Context) ([]*gate.Intent, error)
+	// Pending lists the open intents and those with an unknown outcome, oldest first: all, or those in the given states.
+	Pending(ctx context.Context, states ...abi.State) ([]*gate.Intent, error)
 	Intent(ctx context.Context, id string) (*gate.Intent, error)
 	// Approve sends or schedules a parked intent. Beside an error it returns
 	// the intent as it then stands, if there is one.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -89,8 +88,7 @@ func eachIntent(ctx context.Context, app *shell.App, ids []string, act func(cont
 
 func chooseIntents(ctx context.Context, host *skill.Host, ids []string) ([]*gate.Intent, error) {
 	if len(ids) == 0 {
-		pending, err := host.Gateway.Pending(ctx)
-		return slices.DeleteFunc(pending, func(i *gate.Intent) bool { return i.State != abi.StateParked }), err
+		return host.Gateway.Pending(ctx, abi.StateParked)
 	}
 	intents := make([]*gate.Intent, len(ids))
 	for i, id := range ids {

@@ -53,10 +53,8 @@ func (s *status) count(ctx context.Context, app *shell.App) error {
 	}
 	host, _ := app.Host() // it is open by now
 	s.enabled = host.Config().Skills
-	pending, pendingErr := host.Gateway.Pending(ctx)
-	for _, intent := range pending {
-		s.Outbox[intent.State]++
-	}
+	pending, pendingErr := host.Gateway.CountPending(ctx)
+	maps.Copy(s.Outbox, pending)
 	queues, err := events.Queues(ctx)
 	s.Events = append(s.Events, queues...)
 	return cmp.Or(pendingErr, err)

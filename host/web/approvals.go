@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -39,13 +38,12 @@ func (c intentCard) IsSlackReply() bool { return c.Skill == slackSkill && c.Anno
 // OtherFacts leaves out the first fact, the action, which a card has in its header.
 func (c intentCard) OtherFacts() []gate.Detail { return c.Facts()[1:] }
 
-func inStates(intents []*gate.Intent, states ...abi.State) (cards []intentCard) {
+func (d *dashboard) cardsIn(v *visit, states ...abi.State) (cards []intentCard, err error) {
+	intents, err := d.host.Gateway.Pending(v.Context(), states...)
 	for _, intent := range intents {
-		if slices.Contains(states, intent.State) {
-			cards = append(cards, intentCard{intent})
-		}
+		cards = append(cards, intentCard{intent})
 	}
-	return cards
+	return cards, err
 }
 
 type approvalsView struct {
@@ -54,11 +52,9 @@ type approvalsView struct {
 	Scheduled int
 }
 
-func (*dashboard) approvalsPage(v *visit) (any, error) {
-	return approvalsView{
-		Waiting:   inStates(v.pending, abi.StateParked, abi.StateSending, abi.StateUnknown),
-		Scheduled: len(inStates(v.pending, abi.StateScheduled)),
-	}, nil
+func (d *dashboard) approvalsPage(v *visit) (any, error) {
+	waiting, err := d.cardsIn(v, abi.StateParked, abi.StateSending, abi.StateUnknown)
+	return approvalsView{Waiting: waiting, Scheduled: v.pending[abi.StateScheduled]}, err
 }
 
 func (d *dashboard) approve(form url.Values) (string, error) {

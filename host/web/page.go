@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/skillhost/skillhost/internal/display"
-	"github.com/skillhost/skillhost/policy/gate"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -31,8 +30,8 @@ type page struct {
 // visit is one request for a page.
 type visit struct {
 	*http.Request
-	// pending is the outbox, which every page counts.
-	pending []*gate.Intent
+	// pending counts the outbox, which every page does.
+	pending map[abi.State]int
 }
 
 // isRefresh reports whether an open page is updating itself.
@@ -66,9 +65,9 @@ func navigation(current string) []navLink {
 
 func (d *dashboard) show(p page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		pending, outboxErr := d.host.Gateway.Pending(r.Context())
+		pending, outboxErr := d.host.Gateway.CountPending(r.Context())
 		v := &visit{r, pending}
-		f := frame{Title: p.title, Links: navigation(p.title), Waiting: len(inStates(pending, abi.StateParked, abi.StateUnknown))}
+		f := frame{Title: p.title, Links: navigation(p.title), Waiting: pending[abi.StateParked] + pending[abi.StateUnknown]}
 		if !v.isRefresh() {
 			f.Notice = d.takeNotice(r)
 		}

@@ -46,11 +46,12 @@ type watchesView struct {
 }
 
 func (d *dashboard) watchesPage(v *visit) (any, error) {
-	view := watchesView{Scheduled: inStates(v.pending, abi.StateScheduled)}
+	scheduled, err := d.cardsIn(v, abi.StateScheduled)
+	view := watchesView{Scheduled: scheduled}
 	slices.SortStableFunc(view.Scheduled, func(a, b intentCard) int { return a.NotBefore.Compare(b.NotBefore) })
 	var both sync.WaitGroup
 	both.Go(func() { view.Chats = list[chatWatches](d, v, desktopSkill, "watches") })
 	both.Go(func() { view.Threads = list[threadWatches](d, v, slackSkill, "watch list") })
 	both.Wait()
-	return view, nil
+	return view, err
 }

@@ -18,6 +18,8 @@ const (
 	notesPerWindow = 3
 	// maxNoteAttempts bounds the notes for one intent whose sending failed or was unclear.
 	maxNoteAttempts = 3
+	// gather keeps the look at parked intents out of the way of the send that changed the outbox.
+	gather = 100 * time.Millisecond
 )
 
 // answer is the owner's thumb on one of their own messages in Note to Self.
@@ -59,6 +61,7 @@ func (s *Service) askOnPhone(ctx context.Context, answers <-chan answer) {
 		}
 		select {
 		case <-changed:
+			time.Sleep(gather)
 		case <-retry:
 		case given, open := <-answers:
 			if !open {
@@ -71,7 +74,7 @@ func (s *Service) askOnPhone(ctx context.Context, answers <-chan answer) {
 
 // announce sends the notes that are due, oldest first, and reports whether some must wait.
 func (s *Service) announce(ctx context.Context) (more bool, err error) {
-	pending, err := s.env.Outbox.Pending(ctx)
+	pending, err := s.env.Outbox.Pending(ctx, abi.StateParked)
 	if err != nil {
 		return false, err
 	}

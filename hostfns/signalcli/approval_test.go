@@ -28,7 +28,9 @@ func (o *listedOutbox) park(text string) *gate.Intent {
 	return intent
 }
 
-func (o *listedOutbox) Pending(context.Context) ([]*gate.Intent, error) { return o.intents, nil }
+func (o *listedOutbox) Pending(context.Context, ...abi.State) ([]*gate.Intent, error) {
+	return o.intents, nil
+}
 
 func (o *listedOutbox) Intent(_ context.Context, id string) (*gate.Intent, error) {
 	return o.intents[slices.IndexFunc(o.intents, func(i *gate.Intent) bool { return i.ID == id })], nil

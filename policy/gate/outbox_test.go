@@ -51,6 +51,22 @@ func TestASkillCanParkOnlySoMany(t *testing.T) {
 	}
 }
 
+func TestWhatIsPendingCanBeListedAndCountedByState(t *testing.T) {
+	outbox := open(t, t.TempDir())
+	for i, state := range []abi.State{abi.StateScheduled, abi.StateParked, abi.StateSent, abi.StateUnknown, abi.StateParked} {
+		if _, _, err := outbox.Add(t.Context(), intent(state, fmt.Sprint(i)), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	some, err := outbox.Pending(t.Context(), abi.StateUnknown, abi.StateScheduled, abi.StateSent)
+	if err != nil || len(some) != 2 || some[0].Text != "0" || some[1].Text != "3" {
+		t.Errorf("listed %+v, %v", some, err)
+	}
+	if counts, err := outbox.CountPending(t.Context()); err != nil || fmt.Sprint(counts) != "map[parked:2 scheduled:1 unknown:1]" {
+		t.Errorf("counted %v, %v", counts, err)
+	}
+}
+
 func TestASendThatNeverLeftCostsNoAllowance(t *testing.T) {
 	outbox, limits := open(t, t.TempDir()), policy.Limits{{Count: 1, Window: time.Hour}}
 	first, _, err := outbox.Add(t.Context(), intent(abi.StateSending, "a"), limits)

@@ -30,9 +30,24 @@ func NoSuchIntent(id string) error {
 	return abi.Errorf(abi.Usage, "the outbox has nothing with the id %q", id).WithHint(`"host pending" lists what is waiting`)
 }
 
-// Pending lists the open intents and those with an unknown outcome, oldest first.
-func (o *Outbox) Pending(ctx context.Context) ([]*Intent, error) {
-	return o.query(ctx, o.db, `phase < ? AND (phase = 0 OR state = 'unknown') ORDER BY +rowid`, phaseErased)
+// Pending lists the open intents and those with an unknown outcome, oldest first: all, or those in the given states.
+func (o *Outbox) Pending(ctx context.Context, states ...abi.State) ([]*Intent, error) {
+	wanted, _ := json.Marshal(states) // strings always encode
+	return o.query(ctx, o.db, isPending+` AND (? OR state IN (SELECT value FROM json_each(?))) ORDER BY +rowid`, phaseErased, len(states) == 0, string(wanted))
+}
+
+const isPending = `phase < ? AND (phase = 0 OR state = 'unknown')`
+
+// CountPending counts what [Outbox.Pending] lists, by state.
+func (o *Outbox) CountPending(ctx context.Context) (map[abi.State]int, error) {
+	counts := map[abi.State]int{}
+	_, err := sqlitedb.All(ctx, o.db, func(rows *sql.Rows) (state abi.State, err error) {
+		var count int
+		err = rows.Scan(&state, &count)
+		counts[state] = count
+		return state, err
+	}, `SELECT state, count(*) FROM intents WHERE `+isPending+` GROUP BY +state`, phaseErased)
+	return counts, err
 }
 
 // Due lists the intents in a waiting state whose time has come: to expire if parked, to leave if scheduled.

@@ -27,7 +27,7 @@ func Run(ctx context.Context, host *skill.Host) {
 	complained := false
 	for {
 		changed := host.Gateway.Changed()
-		if pending, err := host.Gateway.Pending(ctx); err == nil {
+		if pending, err := host.Gateway.Pending(ctx, abi.StateParked); err == nil {
 			var fresh int
 			if told, fresh = unannounced(pending, told); fresh > 0 && host.Config().Dashboard.Notify {
 				if err := show(ctx, fresh); err != nil && !complained {
