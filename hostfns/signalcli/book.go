@@ -3,9 +3,15 @@ package signalcli
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -21,6 +27,9 @@ type addressBook struct {
 	Groups []group `json:"groups"`
 
 	fetched time.Time
+	// digest spares reading the same two answers again, and named gives the indexes in People for each folded name.
+	digest [2][sha256.Size]byte
+	named  map[string][]int
 	// stale is why the daemon could not be asked, if this is the last copy from disk.
 	stale error
 }
@@ -110,15 +119,27 @@ func (s *Service) lastBook() *addressBook {
 	defer s.mu.Unlock()
 	if s.book == nil {
 		book := recall[addressBook](s, bookFile)
+		book.indexNames()
 		s.book = &book
 	}
 	return s.book
 }
 
+// heldBook is the last book that this process had, or an empty one.
+func (s *Service) heldBook() *addressBook {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.book, &addressBook{})
+}
+
 func (s *Service) expireBook() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.book = nil
+	if s.book != nil {
+		expired := *s.book
+		expired.fetched = time.Time{}
+		s.book = &expired
+	}
 }
 
 // callBook is the address book as one call sees it.
@@ -141,23 +162,42 @@ func (s *Service) currentBook(ctx context.Context, call *hostfns.Call) (*address
 	return held.addressBook, err
 }
 
+// fetchBook asks for both lists whole. The daemon's filter by name misses other spellings,
+// which may make a name ambiguous, and its filter by person fetches a profile from Signal.
 func (s *Service) fetchBook(ctx context.Context) (*addressBook, error) {
-	contacts, err := lookUp[[]api.Contact](ctx, s, "listContacts", nil)
-	if err != nil {
+	var groups json.RawMessage
+	var groupsErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { groups, groupsErr = lookUp[json.RawMessage](ctx, s, "listGroups", nil) })
+	contacts, err := lookUp[json.RawMessage](ctx, s, "listContacts", nil)
+	asking.Wait()
+	if err := cmp.Or(err, groupsErr); err != nil {
 		return nil, err
 	}
-	book := &addressBook{fetched: time.Now()}
-	if book.Groups, err = lookUp[[]group](ctx, s, "listGroups", nil); err != nil {
-		return nil, err
+	book := *s.heldBook()
+	digest := [2][sha256.Size]byte{sha256.Sum256(contacts), sha256.Sum256(groups)}
+	if digest != book.digest {
+		book = addressBook{digest: digest}
+		if err := book.read(contacts, groups); err != nil {
+			return nil, unreadable(err)
+		}
+		remember(s, bookFile, book)
 	}
-	for _, contact := range contacts {
-		book.People = append(book.People, entryOf(contact))
-	}
-	remember(s, bookFile, book)
+	book.fetched = time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.book = book
-	return book, nil
+	s.book = &book
+	return &book, nil
+}
+
+func (b *addressBook) read(contacts, groups []byte) error {
+	var listed []api.Contact
+	err := errors.Join(fastjson.Unmarshal(contacts, &listed), fastjson.Unmarshal(groups, &b.Groups))
+	for _, contact := range listed {
+		b.People = append(b.People, entryOf(contact))
+	}
+	b.indexNames()
+	return err
 }
 
 // fetchPerson also finds people who are not contacts.

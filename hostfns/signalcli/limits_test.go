@@ -79,6 +79,10 @@ func TestTheLimitsOfAnAnswer(t *testing.T) {
 		answer.Store(new(strings.Repeat(" ", n-len(`{"result":0}`)) + `{"result":0}`))
 		return f.call(t.Context(), time.Minute, "version", nil, new(int))
 	})
+	answer.Store(new(`{"result":[{"note":` + strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000) + `}]}`))
+	if _, err := ask[[]api.Contact](f, "listContacts", api.Lookup{}); err == nil || !strings.Contains(err.Error(), "could not be read") {
+		t.Errorf("an answer that is nested without end: %v", err)
+	}
 }
 
 func TestTextsAndListsAreBounded(t *testing.T) {

@@ -11,6 +11,16 @@ import (
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
+func (b *addressBook) indexNames() {
+	b.named = make(map[string][]int, len(b.People))
+	for i, person := range b.People {
+		for _, name := range slices.Concat(person.Saved, person.FirstNames, []string{person.Profile}) {
+			folded := fold(name)
+			b.named[folded] = append(b.named[folded], i)
+		}
+	}
+}
+
 // byName matches whole names and first names. Only a name that the owner saved
 // outranks a first name: profile and group names are other people's choice.
 func (b *addressBook) byName(typed string) []abi.Recipient {
@@ -18,8 +28,8 @@ func (b *addressBook) byName(typed string) []abi.Recipient {
 	is := func(name string) bool { return name != "" && fold(name) == wanted }
 	var whole, first []abi.Recipient
 	saved := false
-	for _, person := range b.People {
-		switch {
+	for _, i := range slices.Compact(slices.Clone(b.named[wanted])) {
+		switch person := b.People[i]; {
 		case slices.ContainsFunc(person.Saved, is):
 			whole, saved = append(whole, recipientOf(person)), true
 		case is(person.Profile):

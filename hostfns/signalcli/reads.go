@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/abi"
 	api "github.com/skillhost/skillhost/sdk/signalcli"
@@ -32,10 +34,10 @@ func (s *Service) prepareRead(call *hostfns.Call, op string, body []byte) (hostf
 		return read(body, chatsChecked, r.listContacts)
 	case "listGroups":
 		return read(body, chatsChecked, r.listGroups)
-	case "listDevices", "listStickerPacks":
-		return read(body, anyChat, func(ctx context.Context, _ api.Lookup) (json.RawMessage, error) {
-			return lookUp[json.RawMessage](ctx, s, op, nil)
-		})
+	case "listDevices":
+		return read(body, anyChat, listAll[api.Device](s, op))
+	case "listStickerPacks":
+		return read(body, anyChat, listAll[api.StickerPack](s, op))
 	case "listIdentities":
 		return read(body, anyChat, r.listIdentities)
 	case "getUserStatus":
@@ -67,8 +69,18 @@ func read[In, Out any](body []byte, chatsChecked bool, run func(context.Context,
 	}
 	return hostfns.Action{
 		Effect: abi.Read, ChatsChecked: chatsChecked,
-		Run: func(ctx context.Context) ([]byte, error) { return hostfns.Reply(run(ctx, request)) },
+		Run: func(ctx context.Context) ([]byte, error) {
+			result, err := run(ctx, request)
+			if err != nil {
+				return nil, err
+			}
+			return fastjson.Marshal(result) // a list can have thousands of entries
+		},
 	}, nil
+}
+
+func listAll[T any](s *Service, method string) func(context.Context, api.Lookup) ([]T, error) {
+	return func(ctx context.Context, _ api.Lookup) ([]T, error) { return lookUp[[]T](ctx, s, method, nil) }
 }
 
 func (s *Service) listAccounts(ctx context.Context, _ api.Lookup) ([]string, error) {
@@ -101,7 +113,7 @@ func (r reader) listGroups(ctx context.Context, _ api.Lookup) ([]api.Group, erro
 	return slices.DeleteFunc(groups, func(g api.Group) bool { return !r.caller.MayRead(g.ID) }), err
 }
 
-func (r reader) listIdentities(ctx context.Context, request api.Lookup) (json.RawMessage, error) {
+func (r reader) listIdentities(ctx context.Context, request api.Lookup) ([]api.Identity, error) {
 	filter := params{}
 	if request.Who != "" {
 		id, err := r.personID(ctx, request.Who)
@@ -110,7 +122,7 @@ func (r reader) listIdentities(ctx context.Context, request api.Lookup) (json.Ra
 		}
 		filter.with("number", id)
 	}
-	return lookUp[json.RawMessage](ctx, r.Service, "listIdentities", filter)
+	return lookUp[[]api.Identity](ctx, r.Service, "listIdentities", filter)
 }
 
 func (r reader) getUserStatus(ctx context.Context, people []string) (json.RawMessage, error) {

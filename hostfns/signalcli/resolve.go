@@ -95,7 +95,7 @@ func (s *Service) find(ctx context.Context, call *hostfns.Call, id string) (abi.
 	if id == "" {
 		return abi.Recipient{}, abi.Errorf(abi.Usage, "the recipient is empty").WithHint("give a number, a username, or a contact's or group's name")
 	}
-	if book := s.lastBook(); time.Since(book.fetched) < bookLifetime {
+	if book := s.heldBook(); time.Since(book.fetched) < bookLifetime {
 		if found, ok := book.byID(id); ok {
 			return found, nil
 		}

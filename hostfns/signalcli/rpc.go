@@ -2,6 +2,7 @@ package signalcli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,9 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -90,16 +94,18 @@ func (s *Service) call(ctx context.Context, limit time.Duration, method string, 
 		Result json.RawMessage `json:"result"`
 		Error  *rpcError       `json:"error"`
 	}
-	limited := http.MaxBytesReader(nil, body, maxAnswer)
-	if err := json.NewDecoder(limited).Decode(&answer); errors.As(err, new(*http.MaxBytesError)) {
+	whole, err := io.ReadAll(http.MaxBytesReader(nil, body, maxAnswer))
+	if errors.As(err, new(*http.MaxBytesError)) {
 		return unreadable(fmt.Errorf("it is over the limit of %d MiB", maxAnswer>>20))
-	} else if err != nil {
+	}
+	// This parser bounds the nesting, which the faster one below does not.
+	if err := cmp.Or(err, jsonv1.Unmarshal(whole, &answer)); err != nil {
 		return unreadable(err)
 	}
 	if answer.Error != nil {
 		return s.explain(answer.Error)
 	}
-	if err := json.Unmarshal(answer.Result, result); err != nil {
+	if err := fastjson.Unmarshal(answer.Result, result); err != nil {
 		return unreadable(err)
 	}
 	return nil

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
@@ -14,14 +13,14 @@ var contactFeatures = sdk.Group(
 	sdk.Command(reading("list_contacts", "List the owner's Signal contacts", "To look for one person, find_contact is shorter."), func(c *sdk.Call, args struct {
 		Search string `json:"search" arg:"rest" help:"only those with this in a name, username or number"`
 	},
-	) (Contacts, error) {
+	) (sdk.Raw[Contacts], error) {
 		return findContacts(c, args.Search)
 	}),
 	sdk.Command(reading("find_contact", "Find contacts by a part of a name, username or number", "Use it to tell apart people with the same name before sending."),
 		func(c *sdk.Call, args struct {
 			Query string `json:"query" arg:"required,rest" help:"what to look for, whatever the case and accents"`
 		},
-		) (Contacts, error) {
+		) (sdk.Raw[Contacts], error) {
 			return findContacts(c, args.Query)
 		}),
 	sdk.Command(reading("get_profile", "Show one person's profile name and about text", "They need not be a contact."), getProfile),
@@ -57,19 +56,15 @@ type Contact struct {
 	DisplayName string  `json:"display_name"`
 }
 
-func contactOf(c signalcli.Contact) Contact {
-	profile := valueOf(c.Profile)
-	given, family := c.GivenName, c.FamilyName
-	if given == "" && family == "" {
-		given, family = profile.GivenName, profile.FamilyName
-	}
-	return Contact{
-		Number: orNull(c.Number), UUID: orNull(c.UUID), Username: c.Username, Blocked: c.Blocked,
-		Name: orNull(contactName(c)), GivenName: orNull(given), FamilyName: orNull(family),
-		ProfileName: orNull(profileName(c)), About: orNull(profile.About),
-		DisplayName: cmp.Or(contactName(c), profileName(c), c.Number, c.Username, c.UUID),
-	}
-}
+// contactRows reads one of the daemon's lists as [Contacts].
+var contactRows = listedContacts + `SELECT number, uuid, nullif(value ->> 'username', '') AS "username?", contact_name AS name,
+	nullif(value ->> iif(` + hasSavedParts + `, '$.givenName', '$.profile.givenName'), '') AS given_name,
+	nullif(value ->> iif(` + hasSavedParts + `, '$.familyName', '$.profile.familyName'), '') AS family_name,
+	profile_name, nullif(value ->> '$.profile.about', '') AS about, value ->> 'isBlocked' AS "blocked:bool",
+	coalesce(contact_name, profile_name, number, value ->> 'username', uuid, '') AS display_name
+	FROM listed ORDER BY fold(display_name), key`
+
+const hasSavedParts = `value ->> 'givenName' != '' OR value ->> 'familyName' != ''`
 
 // Contacts is a list of people.
 type Contacts []Contact
@@ -98,34 +93,33 @@ func tableOr(table sdk.Table, empty string) string {
 	return table.String()
 }
 
-func findContacts(c *sdk.Call, query string) (Contacts, error) {
-	all, err := signalcli.New(c).Contacts()
+func findContacts(c *sdk.Call, query string) (sdk.Raw[Contacts], error) {
+	list, err := signalcli.New(c).List(signalcli.ListContacts, "")
 	if err != nil {
 		return nil, err
-	}
-	if err := remember(c, all, nil); err != nil {
-		return nil, err
-	}
-	texts := make([]string, len(all))
-	for i, contact := range all {
-		texts[i] = strings.Join([]string{contactName(contact), contact.Name, profileName(contact), contact.Username, contact.Number}, "\n")
 	}
 	words := strings.Fields(query)
 	if digits := strings.Map(dropNumberPunctuation, query); digits != "" && strings.Trim(digits, "0123456789") == "" {
 		words = []string{digits}
 	}
-	// The store folds case and accents, for which the guest has no tables.
-	matches, err := store.Column[int](store.Use(c), `
-		SELECT c.key FROM json_each(?) c WHERE NOT EXISTS (SELECT 1 FROM json_each(?) w WHERE NOT instr(fold(c.value), fold(w.value)))`, texts, words)
-	found := make(Contacts, len(matches))
-	for i, match := range matches {
-		found[i] = contactOf(all[match])
+	if len(words) > 0 {
+		list, err = store.RawColumn[signalcli.Contact](store.Use(c), `
+			WITH c AS MATERIALIZED (SELECT value AS contact, fold(`+searchedFields+`) AS text FROM jsonb_each(?)),
+				w AS MATERIALIZED (SELECT fold(value) AS word FROM json_each(?))
+			SELECT json(contact) AS "contact:json" FROM c WHERE NOT EXISTS (SELECT 1 FROM w WHERE NOT instr(coalesce(text, ''), word))`, store.JSON(list), words)
 	}
-	slices.SortStableFunc(found, func(a, b Contact) int {
-		return strings.Compare(strings.ToLower(a.DisplayName), strings.ToLower(b.DisplayName))
-	})
-	return found, err
+	if err == nil {
+		err = rememberContacts(c, list, len(words) == 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := store.RawRows[Contact](store.Use(c), contactRows, store.JSON(list))
+	return sdk.Raw[Contacts](found), err
 }
+
+var searchedFields = nameIn("nickName", "nickGivenName", "nickFamilyName", "name", "givenName", "familyName",
+	"profile.givenName", "profile.familyName", "username", "number")
 
 func dropNumberPunctuation(r rune) rune {
 	if strings.ContainsRune("+()-./ \u00A0", r) {
@@ -138,16 +132,17 @@ func getProfile(c *sdk.Call, args struct {
 	Number string `json:"number" arg:"required,positional" help:"a number, UUID, username or unique contact name"`
 },
 ) (Contact, error) {
-	found, err := signalcli.New(c).Profile(args.Number)
+	list, err := signalcli.New(c).List(signalcli.ListContacts, args.Number)
 	if err != nil {
 		return Contact{}, err
 	}
-	if len(found) > 0 {
-		return contactOf(found[0]), nil
+	found, err := store.Row[Contact](store.Use(c), contactRows, store.JSON(list))
+	if found != nil || err != nil {
+		return valueOf(found), err
 	}
 	who, err := signalcli.New(c).Resolve(args.Number)
 	a := addressOf(who)
-	return contactOf(signalcli.Contact{Address: signalcli.Address{Number: a.Number, UUID: a.UUID}}), err
+	return Contact{Number: orNull(a.Number), UUID: orNull(a.UUID), DisplayName: cmp.Or(a.Number, a.UUID)}, err
 }
 
 // UserStatuses says who is on Signal.
@@ -184,8 +179,8 @@ func (identities Identities) Text() string {
 func listIdentities(c *sdk.Call, args struct {
 	Number string `json:"number" arg:"positional" help:"only this person's"`
 },
-) (Identities, error) {
-	return signalcli.New(c).Identities(args.Number)
+) (sdk.Raw[Identities], error) {
+	return signalcli.New(c).List(signalcli.ListIdentities, args.Number)
 }
 
 // Person names whom a change to the contacts is about.
@@ -213,7 +208,7 @@ func (p Person) change(c *sdk.Call, request signalcli.Change, status string) (Co
 func (p Person) rename(c *sdk.Call, request signalcli.Change, status string) (ContactChanged, error) {
 	changed, err := p.change(c, request, status)
 	if err == nil {
-		_ = refreshDirectory(c) // the change stands, and the next list_contacts brings the name too
+		_ = refreshContacts(c) // the change stands, and the next list_contacts brings the name too
 	}
 	return changed, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -22,71 +23,106 @@ func refreshDirectorySoon(c *sdk.Call) error {
 
 // refreshDirectory learns the names in the owner's address book, which events do not carry.
 // When the daemon does not answer, the names stay as they are.
-func refreshDirectory(c *sdk.Call) error {
-	client := signalcli.New(c)
-	contacts, _ := client.Contacts()
-	groups, _ := client.Groups()
-	return remember(c, contacts, groups)
+func refreshDirectory(c *sdk.Call) error { return errors.Join(refreshContacts(c), refreshGroups(c)) }
+
+func refreshContacts(c *sdk.Call) error {
+	contacts, err := signalcli.New(c).List(signalcli.ListContacts, "")
+	if err != nil {
+		return nil
+	}
+	return rememberContacts(c, contacts, true)
 }
 
-// remember stores what the daemon lists. What an event has said of a person's timer or own name counts for more.
-func remember(c *sdk.Call, contacts []signalcli.Contact, groups []signalcli.Group) error {
-	var b batch
-	for _, contact := range contacts {
-		if p := b.party(address{UUID: contact.UUID, Number: contact.Number}); p != nil {
-			p.ContactName = new(contactName(contact))
-			p.named(profileName(contact), 0)
-			p.timed(int64(contact.Expiration), 1)
-		}
+func refreshGroups(c *sdk.Call) error {
+	groups, err := signalcli.New(c).List(signalcli.ListGroups, "")
+	if err != nil {
+		return nil
 	}
-	for _, group := range groups {
-		if p := b.party(address{Group: group.ID}); p != nil {
-			p.ContactName = &group.Name
-			p.timed(int64(group.Expiration), time.Now().UnixMilli()) // a group's events do not say that it changed
-		}
-	}
+	return rememberGroups(c, groups)
+}
+
+// nameIn is SQL for the name that some fields of a listed contact make, or NULL.
+func nameIn(fields ...string) string {
+	return `nullif(trim(concat_ws(' ', value ->> '$.` + strings.Join(fields, `', value ->> '$.`) + `'), char(9, 10, 13, 32, 160)), '')`
+}
+
+// listedContacts makes a table of the daemon's list, the first argument.
+// The store takes lists apart, since the guest needs many times as long.
+var listedContacts = `WITH listed AS MATERIALIZED (SELECT key, value, value ->> 'uuid' AS uuid, value ->> 'number' AS number,
+	coalesce(` + nameIn("nickName") + `, ` + nameIn("nickGivenName", "nickFamilyName") + `, ` + nameIn("name") + `, ` + nameIn("givenName", "familyName") + `) AS contact_name,
+	` + nameIn("profile.givenName", "profile.familyName") + ` AS profile_name FROM jsonb_each(?1)) `
+
+// listing is what one of the daemon's lists says of a party.
+type listing struct {
+	address
+	ContactName, Name string
+	Timer             int64
+}
+
+// rememberContacts stores what is new in a list. What an event has said of a person's timer or own name counts for more.
+// If the list is the whole address book, each person who has left it loses the owner's name for them.
+func rememberContacts(c *sdk.Call, list store.JSON, whole bool) error {
 	db := store.Use(c)
 	return db.Transaction(func() error {
-		if _, err := identify(db, b.parties); err != nil {
-			return err
+		b, err := identifyListed(db, 1, listedContacts+`
+			SELECT uuid, number, contact_name AS contactName, profile_name AS name, value ->> 'messageExpirationTime' AS timer FROM listed l
+			WHERE NOT EXISTS (SELECT 1 FROM parties p WHERE (p.uuid = l.uuid OR l.uuid IS NULL AND p.number = l.number)
+				AND (l.number IS NULL OR p.number = l.number) AND p.contact_name IS l.contact_name
+				AND (profile_name IS NULL OR named_at > 0 OR name = profile_name)
+				AND (timer_at > 1 OR timer_at = 1 AND timer = value ->> 'messageExpirationTime'))`, list)
+		if err == nil && whole {
+			err = b.unnameOthers(db, list)
 		}
-		if len(contacts) > 0 {
-			if err := b.unnameOthers(db); err != nil {
-				return err
-			}
+		if err == nil {
+			_, err = b.write(db)
 		}
-		_, err := b.write(db)
 		return err
 	})
 }
 
-// unnameOthers drops the owner's name for each person who has left the address book, which the batch holds.
-func (b *batch) unnameOthers(db store.DB) error {
-	listed := make([]int64, len(b.parties))
-	for i, p := range b.parties {
-		listed[i] = p.ID
+// rememberGroups stores what is new in the list. Each timer holds as of now, since a group's events do not say that it changed.
+func rememberGroups(c *sdk.Call, list store.JSON) error {
+	db, now := store.Use(c), time.Now().UnixMilli()
+	return db.Transaction(func() error {
+		b, err := identifyListed(db, now, `
+			SELECT value ->> 'id' AS "group", value ->> 'name' AS contactName, value ->> 'messageExpirationTime' AS timer FROM jsonb_each(?)
+			WHERE NOT EXISTS (SELECT 1 FROM parties WHERE group_id = value ->> 'id'
+				AND contact_name IS nullif(value ->> 'name', '') AND timer = value ->> 'messageExpirationTime')`, list)
+		if err == nil {
+			_, err = b.write(db)
+		}
+		if err == nil {
+			_, err = db.Exec(`UPDATE parties SET timer_at = max(timer_at, ?) WHERE group_id IN (SELECT value ->> 'id' FROM jsonb_each(?))`, now, list)
+		}
+		return err
+	})
+}
+
+// identifyListed makes a batch of the listings that a query finds in a list, with their timers as of timerAt.
+func identifyListed(db store.DB, timerAt int64, query string, list store.JSON) (*batch, error) {
+	listings, err := store.Rows[listing](db, query, list)
+	if err != nil {
+		return nil, err
 	}
-	gone, err := store.Column[int64](db, `SELECT id FROM parties WHERE contact_name IS NOT NULL AND group_id IS NULL
-		AND id NOT IN (SELECT value FROM json_each(?)) AND may_read(uuid, number)`, listed)
+	b := new(batch)
+	for _, l := range listings {
+		if p := b.party(l.address); p != nil {
+			p.ContactName = &l.ContactName
+			p.named(l.Name, 0)
+			p.timed(l.Timer, timerAt)
+		}
+	}
+	_, err = identify(db, b.parties)
+	return b, err
+}
+
+// unnameOthers drops the owner's name for each person who is not in the list, unless that is empty.
+func (b *batch) unnameOthers(db store.DB, list store.JSON) error {
+	gone, err := store.Column[int64](db, `WITH listed AS MATERIALIZED (SELECT value ->> 'uuid' AS uuid, value ->> 'number' AS number FROM jsonb_each(?))
+		SELECT id FROM parties WHERE contact_name IS NOT NULL AND group_id IS NULL AND EXISTS (SELECT 1 FROM listed)
+		AND (uuid IN (SELECT uuid FROM listed) OR number IN (SELECT number FROM listed)) IS NOT TRUE AND may_read(uuid, number)`, list)
 	for _, id := range gone {
 		b.parties = append(b.parties, &party{ID: id, ContactName: new("")})
 	}
 	return err
-}
-
-// contactName is what the owner calls a person, if anything.
-func contactName(c signalcli.Contact) string {
-	for _, name := range []string{c.NickName, c.NickGivenName + " " + c.NickFamilyName, c.Name, c.GivenName + " " + c.FamilyName} {
-		if name = strings.TrimSpace(name); name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-func profileName(c signalcli.Contact) string {
-	if c.Profile == nil {
-		return ""
-	}
-	return strings.TrimSpace(c.Profile.GivenName + " " + c.Profile.FamilyName)
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/signalcli"
+	"github.com/skillhost/skillhost/sdk/store"
 )
 
 var groupFeatures = sdk.Group(
@@ -47,20 +49,20 @@ func (groups Groups) Text() string {
 	return tableOr(table, "No groups.")
 }
 
-func listGroups(c *sdk.Call, _ struct{}) (Groups, error) {
-	all, err := signalcli.New(c).Groups()
+func listGroups(c *sdk.Call, _ struct{}) (sdk.Raw[Groups], error) {
+	list, err := signalcli.New(c).List(signalcli.ListGroups, "")
 	if err != nil {
 		return nil, err
 	}
-	groups := make(Groups, len(all))
-	for i, g := range all {
-		members := make([]Member, len(g.Members))
-		for j, m := range g.Members {
-			members[j] = Member{orNull(m.UUID), orNull(m.Number), m.IsAdmin}
-		}
-		groups[i] = Group{g.ID, g.Name, orNull(g.Description), len(members), members, g.Blocked, g.IsMember, orNull(g.InviteLink)}
-	}
-	return groups, remember(c, nil, all)
+	// The table for people only counts the members.
+	groups, err := store.RawRows[Group](store.Use(c), `
+		SELECT g.value ->> 'id' AS id, g.value ->> 'name' AS name, nullif(g.value ->> 'description', '') AS description,
+			json_array_length(g.value, '$.members') AS member_count,
+			(SELECT json_group_array(json_object('uuid', value -> 'uuid', 'number', value -> 'number', 'is_admin', value -> 'isAdmin'))
+				FROM jsonb_each(iif(?2, '[]', g.value -> 'members')) WHERE type = 'object') AS "members:json",
+			g.value ->> 'isBlocked' AS "is_blocked:bool", g.value ->> 'isMember' AS "is_member:bool", nullif(g.value ->> 'groupInviteLink', '') AS invite_link
+		FROM jsonb_each(?1) g`, store.JSON(list), c.WantsText())
+	return sdk.Raw[Groups](groups), errors.Join(err, rememberGroups(c, list))
 }
 
 // Entered is a group that was created or joined.
@@ -133,7 +135,7 @@ func updateGroup(c *sdk.Call, args struct {
 		AddMembers: args.AddMembers, RemoveMembers: args.RemoveMembers, AddAdmins: args.AddAdmins, RemoveAdmins: args.RemoveAdmins,
 	}, echo{SetsTimer: args.Expiration != nil, ExpiresIn: int64(valueOf(args.Expiration))}, "group updated")
 	if err == nil && args.Name != nil {
-		_ = refreshDirectory(c) // the change stands, and the next list_groups brings the name too
+		_ = refreshGroups(c) // the change stands, and the next list_groups brings the name too
 	}
 	return changed, err
 }

@@ -163,8 +163,8 @@ func (packs StickerPacks) Text() string {
 	return tableOr(table, "No sticker packs.")
 }
 
-func listStickerPacks(c *sdk.Call, _ struct{}) (StickerPacks, error) {
-	return signalcli.New(c).StickerPacks()
+func listStickerPacks(c *sdk.Call, _ struct{}) (sdk.Raw[StickerPacks], error) {
+	return signalcli.New(c).List(signalcli.ListStickerPacks, "")
 }
 
 // PackAdded is the result of add_sticker_pack.

@@ -135,7 +135,7 @@ func scheduleMessage(c *sdk.Call, args struct {
 
 // syncJobs catches up with the outbox, whose results come as events only while the daemon runs.
 func syncJobs(c *sdk.Call) error {
-	waiting, err := store.Column[string](store.Use(c), `SELECT intent FROM jobs WHERE `+openJob)
+	waiting, err := store.Rows[struct{ Intent, Status, Error string }](store.Use(c), `SELECT intent, status, error FROM jobs WHERE `+openJob)
 	if err != nil {
 		return err
 	}
@@ -144,12 +144,15 @@ func syncJobs(c *sdk.Call) error {
 		return err
 	}
 	intents = slices.DeleteFunc(intents, func(i abi.Intent) bool { return i.NotBefore.IsZero() || !i.State.Open() })
-	open := map[string]bool{}
+	open := map[string]abi.Intent{}
 	for _, intent := range intents {
-		open[intent.ID] = true
+		open[intent.ID] = intent
 	}
-	for _, id := range waiting {
-		if open[id] {
+	current := map[string]bool{}
+	for _, job := range waiting {
+		id := job.Intent
+		if intent, isOpen := open[id]; isOpen {
+			current[id] = job.Status == jobStatus(intent.State) && job.Error == intent.Problem
 			continue
 		}
 		ended, err := c.Intent(id)
@@ -162,7 +165,7 @@ func syncJobs(c *sdk.Call) error {
 		ended.NotBefore = cmp.Or(ended.NotBefore, time.Now()) // an ended intent may have lost it
 		intents = append(intents, ended)
 	}
-	for _, intent := range intents {
+	for _, intent := range slices.DeleteFunc(intents, func(i abi.Intent) bool { return current[i.ID] }) {
 		if _, err := track(c, intent); err != nil {
 			return err
 		}

@@ -87,9 +87,18 @@ func judgeClaims(c *sdk.Call) error {
 	if err != nil {
 		return err
 	}
-	groups, err := signalcli.New(c).Groups()
+	list, err := signalcli.New(c).List(signalcli.ListGroups, "")
 	if err != nil {
 		return sdk.SetTimer(c, upkeepTimer, time.Now().Add(claimRetry), "claims", struct{}{})
+	}
+	claimed := make([]string, len(claims))
+	for i, claim := range claims {
+		claimed[i] = claim.Group
+	}
+	groups, err := store.Column[signalcli.Group](db, `
+		SELECT json(value) AS "group:json" FROM jsonb_each(?) WHERE value ->> 'id' IN (SELECT value FROM json_each(?))`, store.JSON(list), claimed)
+	if err != nil {
+		return err
 	}
 	return db.Transaction(func() error {
 		var judged []int64

@@ -54,27 +54,42 @@ func (c Client) Account() (Account, error) { return ask[Account](c, "account", L
 func (c Client) Accounts() ([]string, error) { return ask[[]string](c, "listAccounts", Lookup{}) }
 
 // Contacts lists the address book.
-func (c Client) Contacts() ([]Contact, error) { return ask[[]Contact](c, "listContacts", Lookup{}) }
+func (c Client) Contacts() ([]Contact, error) { return ask[[]Contact](c, ListContacts, Lookup{}) }
 
 // Profile returns one person, contact or not. The list is empty if the daemon knows nothing of them.
 func (c Client) Profile(who string) ([]Contact, error) {
-	return ask[[]Contact](c, "listContacts", Lookup{Who: who})
+	return ask[[]Contact](c, ListContacts, Lookup{Who: who})
 }
 
 // Groups lists the groups, including those that the owner has left.
-func (c Client) Groups() ([]Group, error) { return ask[[]Group](c, "listGroups", Lookup{}) }
+func (c Client) Groups() ([]Group, error) { return ask[[]Group](c, ListGroups, Lookup{}) }
 
 // Devices lists the account's linked devices.
 func (c Client) Devices() ([]Device, error) { return ask[[]Device](c, "listDevices", Lookup{}) }
 
 // Identities lists safety numbers: everyone's, if who is empty.
 func (c Client) Identities(who string) ([]Identity, error) {
-	return ask[[]Identity](c, "listIdentities", Lookup{Who: who})
+	return ask[[]Identity](c, ListIdentities, Lookup{Who: who})
 }
 
 // StickerPacks lists the known sticker packs.
 func (c Client) StickerPacks() ([]StickerPack, error) {
-	return ask[[]StickerPack](c, "listStickerPacks", Lookup{})
+	return ask[[]StickerPack](c, ListStickerPacks, Lookup{})
+}
+
+// The lists that [Client.List] gives.
+const (
+	ListContacts     = "listContacts"
+	ListGroups       = "listGroups"
+	ListIdentities   = "listIdentities"
+	ListStickerPacks = "listStickerPacks"
+)
+
+// List returns a list unparsed, for the store or as an [sdk.Raw], since parsing a long one
+// is slow in a guest. Who, unless empty, narrows contacts or identities to one person.
+func (c Client) List(list, who string) ([]byte, error) {
+	request, _ := json.Marshal(Lookup{Who: who}) // a string always encodes
+	return c.Call.RequestRaw(c.Service, list, request)
 }
 
 // UserStatus says which of these numbers, usernames or contacts are on Signal.

@@ -54,12 +54,12 @@ type Account struct {
 type Contact struct {
 	Address
 	// Name, its parts and NickName are the owner's words; Profile is the person's own.
-	Name           string   `json:"name"`
-	GivenName      string   `json:"givenName"`
-	FamilyName     string   `json:"familyName"`
-	NickName       string   `json:"nickName"`
-	NickGivenName  string   `json:"nickGivenName"`
-	NickFamilyName string   `json:"nickFamilyName"`
+	Name           string   `json:"name,omitempty"`
+	GivenName      string   `json:"givenName,omitempty"`
+	FamilyName     string   `json:"familyName,omitempty"`
+	NickName       string   `json:"nickName,omitempty"`
+	NickGivenName  string   `json:"nickGivenName,omitempty"`
+	NickFamilyName string   `json:"nickFamilyName,omitempty"`
 	Blocked        bool     `json:"isBlocked"`
 	Expiration     int      `json:"messageExpirationTime"`
 	Profile        *Profile `json:"profile"`
@@ -67,9 +67,9 @@ type Contact struct {
 
 // Profile is what a person says about themselves.
 type Profile struct {
-	GivenName  string `json:"givenName"`
-	FamilyName string `json:"familyName"`
-	About      string `json:"about"`
+	GivenName  string `json:"givenName,omitempty"`
+	FamilyName string `json:"familyName,omitempty"`
+	About      string `json:"about,omitempty"`
 	HasAvatar  bool   `json:"hasAvatar"`
 }
 
