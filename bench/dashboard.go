@@ -22,7 +22,8 @@ const (
 	// dashboardRecords makes a million in the large home.
 	dashboardRecords = 100_000
 	dashboardRounds  = 20
-	firstVisitLimit  = 100 * time.Millisecond
+	// pageLimit is for a first visit, and for the audit page, which sums up the whole log.
+	pageLimit = 100 * time.Millisecond
 )
 
 // visit is a page, or a form that is posted, with the variables of commands.txt. It can be repeated.
@@ -90,7 +91,9 @@ func timeDashboard(b *Bench, scale int) (timings, error) {
 					return nil, fmt.Errorf("%s: %w", name, err)
 				}
 				if round == 0 {
-					name, limit = name+", first", firstVisitLimit
+					name, limit = name+", first", pageLimit
+				} else if v.address == "audit" {
+					limit = pageLimit
 				} else if v.address == "draft" {
 					limit = 0 // it waits for the agent
 				}
