@@ -153,7 +153,9 @@ func (all timings) round(w *world, d door, list []step) (failures error) {
 		}
 		if err == nil && work != nil {
 			var took time.Duration
+			busy := at.server.signal.Busy()
 			took, err = measure.Once(work)
+			took -= at.server.signal.Busy() - busy
 			if d.skillsOnly && bytes.Contains(at.server.reply.Bytes(), []byte(`"status":"parked"`)) {
 				name += ", parked" // MCP has no --yes, so this did not time the work itself
 			}

@@ -32,7 +32,7 @@ func (s *Service) deliver(ctx context.Context, out payload, files []gate.File) (
 	}
 	var sent api.Sent
 	err = s.call(ctx, s.waits.send, out.Method, out.Params, &sent)
-	if out.Method != "send" {
+	if !strings.HasPrefix(out.Method, "send") {
 		s.expireBook() // it may have renamed, joined or left
 	}
 	if err != nil {

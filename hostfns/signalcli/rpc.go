@@ -105,7 +105,9 @@ func (s *Service) call(ctx context.Context, limit time.Duration, method string, 
 	if answer.Error != nil {
 		return s.explain(answer.Error)
 	}
-	if err := fastjson.Unmarshal(answer.Result, result); err != nil {
+	if raw, ok := result.(*json.RawMessage); ok && answer.Result != nil {
+		*raw = answer.Result
+	} else if err := fastjson.Unmarshal(answer.Result, result); err != nil {
 		return unreadable(err)
 	}
 	return nil

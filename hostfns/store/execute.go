@@ -73,6 +73,8 @@ func (c *conn) execute(s statement, out *output) error {
 			return writeList(stmt, out, s.Shape == wire.AsRows, ",")
 		case wire.AsRow, wire.AsValue:
 			return writeFirst(stmt, out, s.Shape == wire.AsRow)
+		case wire.AsTable:
+			return writeTable(stmt, out)
 		case wire.AsJSONText, wire.AsCSV:
 			var document output
 			if err := writeDocument(stmt, &document, s.Shape); err != nil {

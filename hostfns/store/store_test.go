@@ -326,6 +326,22 @@ func TestExport(t *testing.T) {
 	f.wantCount(3)
 }
 
+func TestATableIsLaidOutAndItsPaddingIsBounded(t *testing.T) {
+	f := start(t)
+	answers, err := f.db().Batch(
+		store.SQL(`SELECT 'a' || char(10) || 'row' AS "FIRST ONE", NULL AS B, 7 AS C UNION ALL SELECT '漢', 'b', NULL`).As(store.AsTable),
+		store.SQL(`SELECT 1 WHERE false`).As(store.AsTable),
+	)
+	f.check(err)
+	if got := fmt.Sprintf("%s", answers); got != `["FIRST ONE  B  C\na row         7\n漢         b\n" null]` {
+		t.Errorf("the tables are %s", got)
+	}
+	// One long cell would pad every other row, to 100 GB in all.
+	_, err = f.db().Batch(store.SQL(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
+		SELECT iif(i = 100000, hex(zeroblob(500000))), i FROM n`).As(store.AsTable))
+	wantError(t, err, "larger than 32 MiB")
+}
+
 func TestScrubGivesRoomBack(t *testing.T) {
 	f := start(t)
 	db := f.client(t.Context(), f.call("CREATE TABLE blobs(b); INSERT INTO blobs VALUES (zeroblob(10000000))"))

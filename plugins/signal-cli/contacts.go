@@ -69,29 +69,7 @@ const hasSavedParts = `value ->> 'givenName' != '' OR value ->> 'familyName' != 
 // Contacts is a list of people.
 type Contacts []Contact
 
-// Text lists the contacts for people.
-func (contacts Contacts) Text() string {
-	table := sdk.Table{{"NAME", "NUMBER", "UUID", "BLOCKED", "ABOUT"}}
-	for _, c := range contacts {
-		table.Add(c.DisplayName, cmp.Or(valueOf(c.Number), c.Username), valueOf(c.UUID), yes(c.Blocked), valueOf(c.About))
-	}
-	return tableOr(table, "No contacts found.")
-}
-
-func yes(flag bool) string {
-	if flag {
-		return "yes"
-	}
-	return ""
-}
-
-// tableOr says so when a table has only its heading.
-func tableOr(table sdk.Table, empty string) string {
-	if len(table) == 1 {
-		return empty + "\n"
-	}
-	return table.String()
-}
+var contactList = longList{`display_name AS NAME, coalesce(number, "username?") AS NUMBER, uuid AS UUID, iif("blocked:bool", 'yes') AS BLOCKED, about AS ABOUT`, "No contacts found."}
 
 func findContacts(c *sdk.Call, query string) (sdk.Raw[Contacts], error) {
 	list, err := signalcli.New(c).List(signalcli.ListContacts, "")
@@ -114,8 +92,7 @@ func findContacts(c *sdk.Call, query string) (sdk.Raw[Contacts], error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := store.RawRows[Contact](store.Use(c), contactRows, store.JSON(list))
-	return sdk.Raw[Contacts](found), err
+	return contactList.read(c, contactRows, store.JSON(list))
 }
 
 var searchedFields = nameIn("nickName", "nickGivenName", "nickFamilyName", "name", "givenName", "familyName",
@@ -152,7 +129,11 @@ type UserStatuses []signalcli.UserStatus
 func (statuses UserStatuses) Text() string {
 	table := sdk.Table{{"RECIPIENT", "ON SIGNAL", "UUID"}}
 	for _, s := range statuses {
-		table.Add(s.Recipient, cmp.Or(yes(s.IsRegistered), "no"), valueOf(s.UUID))
+		registered := "no"
+		if s.IsRegistered {
+			registered = "yes"
+		}
+		table.Add(s.Recipient, registered, valueOf(s.UUID))
 	}
 	return table.String()
 }
@@ -167,20 +148,16 @@ func getUserStatus(c *sdk.Call, args struct {
 // Identities is a list of safety numbers.
 type Identities []signalcli.Identity
 
-// Text lists the safety numbers for people.
-func (identities Identities) Text() string {
-	table := sdk.Table{{"PERSON", "TRUST", "SAFETY NUMBER"}}
-	for _, i := range identities {
-		table.Add(cmp.Or(valueOf(i.Number), valueOf(i.UUID)), i.TrustLevel, i.SafetyNumber)
-	}
-	return tableOr(table, "No safety numbers are known.")
+var identityList = longList{
+	`coalesce(value ->> 'number', value ->> 'uuid') AS PERSON, value ->> 'trustLevel' AS TRUST, value ->> 'safetyNumber' AS "SAFETY NUMBER"`,
+	"No safety numbers are known.",
 }
 
 func listIdentities(c *sdk.Call, args struct {
 	Number string `json:"number" arg:"positional" help:"only this person's"`
 },
 ) (sdk.Raw[Identities], error) {
-	return signalcli.New(c).List(signalcli.ListIdentities, args.Number)
+	return identityList.relay(c, signalcli.ListIdentities, args.Number)
 }
 
 // Person names whom a change to the contacts is about.
@@ -208,7 +185,7 @@ func (p Person) change(c *sdk.Call, request signalcli.Change, status string) (Co
 func (p Person) rename(c *sdk.Call, request signalcli.Change, status string) (ContactChanged, error) {
 	changed, err := p.change(c, request, status)
 	if err == nil {
-		_ = refreshContacts(c) // the change stands, and the next list_contacts brings the name too
+		_ = refreshContact(c, changed.Number) // the change stands, and the next list_contacts brings the name too
 	}
 	return changed, err
 }

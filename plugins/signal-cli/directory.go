@@ -33,6 +33,30 @@ func refreshContacts(c *sdk.Call) error {
 	return rememberContacts(c, contacts, true)
 }
 
+// refreshContact is refreshContacts for one number or UUID. The daemon's own filter would fetch their profile from Signal.
+func refreshContact(c *sdk.Call, id string) error {
+	contacts, err := signalcli.New(c).List(signalcli.ListContacts, "")
+	if err != nil {
+		return nil
+	}
+	one, err := store.RawColumn[signalcli.Contact](store.Use(c), `
+		SELECT json(value) AS "contact:json" FROM jsonb_each(?) WHERE ? IN (value ->> 'number', value ->> 'uuid')`, store.JSON(contacts), id)
+	if err != nil {
+		return err
+	} else if string(one) != "[]" {
+		return rememberContacts(c, store.JSON(one), false)
+	}
+	db := store.Use(c)
+	return db.Transaction(func() error {
+		b := new(batch)
+		if err := b.unname(db, `? IN (number, uuid)`, id); err != nil {
+			return err
+		}
+		_, err := b.write(db)
+		return err
+	})
+}
+
 func refreshGroups(c *sdk.Call) error {
 	groups, err := signalcli.New(c).List(signalcli.ListGroups, "")
 	if err != nil {
@@ -118,9 +142,12 @@ func identifyListed(db store.DB, timerAt int64, query string, list store.JSON) (
 
 // unnameOthers drops the owner's name for each person who is not in the list, unless that is empty.
 func (b *batch) unnameOthers(db store.DB, list store.JSON) error {
-	gone, err := store.Column[int64](db, `WITH listed AS MATERIALIZED (SELECT value ->> 'uuid' AS uuid, value ->> 'number' AS number FROM jsonb_each(?))
-		SELECT id FROM parties WHERE contact_name IS NOT NULL AND group_id IS NULL AND EXISTS (SELECT 1 FROM listed)
-		AND (uuid IN (SELECT uuid FROM listed) OR number IN (SELECT number FROM listed)) IS NOT TRUE AND may_read(uuid, number)`, list)
+	return b.unname(db, `id IN (WITH listed AS MATERIALIZED (SELECT value ->> 'uuid' AS uuid, value ->> 'number' AS number FROM jsonb_each(?))
+		SELECT id FROM parties WHERE EXISTS (SELECT 1 FROM listed) AND (uuid IN (SELECT uuid FROM listed) OR number IN (SELECT number FROM listed)) IS NOT TRUE)`, list)
+}
+
+func (b *batch) unname(db store.DB, who string, args ...any) error {
+	gone, err := store.Column[int64](db, `SELECT id FROM parties WHERE contact_name IS NOT NULL AND group_id IS NULL AND may_read(uuid, number) AND `+who, args...)
 	for _, id := range gone {
 		b.parties = append(b.parties, &party{ID: id, ContactName: new("")})
 	}

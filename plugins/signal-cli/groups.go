@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
@@ -40,14 +39,7 @@ type Member struct {
 // Groups is a list of groups.
 type Groups []Group
 
-// Text lists the groups for people.
-func (groups Groups) Text() string {
-	table := sdk.Table{{"NAME", "MEMBERS", "LEFT", "ID", "DESCRIPTION"}}
-	for _, g := range groups {
-		table.Add(g.Name, strconv.Itoa(g.MemberCount), yes(!g.IsMember), g.ID, valueOf(g.Description))
-	}
-	return tableOr(table, "No groups.")
-}
+var groupList = longList{`name AS NAME, member_count AS MEMBERS, iif(NOT "is_member:bool", 'yes') AS "LEFT", id AS ID, description AS DESCRIPTION`, "No groups."}
 
 func listGroups(c *sdk.Call, _ struct{}) (sdk.Raw[Groups], error) {
 	list, err := signalcli.New(c).List(signalcli.ListGroups, "")
@@ -55,14 +47,14 @@ func listGroups(c *sdk.Call, _ struct{}) (sdk.Raw[Groups], error) {
 		return nil, err
 	}
 	// The table for people only counts the members.
-	groups, err := store.RawRows[Group](store.Use(c), `
+	groups, err := groupList.read(c, `
 		SELECT g.value ->> 'id' AS id, g.value ->> 'name' AS name, nullif(g.value ->> 'description', '') AS description,
 			json_array_length(g.value, '$.members') AS member_count,
 			(SELECT json_group_array(json_object('uuid', value -> 'uuid', 'number', value -> 'number', 'is_admin', value -> 'isAdmin'))
 				FROM jsonb_each(iif(?2, '[]', g.value -> 'members')) WHERE type = 'object') AS "members:json",
 			g.value ->> 'isBlocked' AS "is_blocked:bool", g.value ->> 'isMember' AS "is_member:bool", nullif(g.value ->> 'groupInviteLink', '') AS invite_link
 		FROM jsonb_each(?1) g`, store.JSON(list), c.WantsText())
-	return sdk.Raw[Groups](groups), errors.Join(err, rememberGroups(c, list))
+	return groups, errors.Join(err, rememberGroups(c, list))
 }
 
 // Entered is a group that was created or joined.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/skillhost/skillhost/sdk"
@@ -53,38 +52,28 @@ type File struct {
 // Files is a list of attachments.
 type Files []File
 
-// Text lists the files for people.
-func (list Files) Text() string {
-	table := sdk.Table{{"TIME", "FILENAME", "BYTES", "ORIGINAL NAME", "PATH"}}
-	for _, f := range list {
-		table.Add(shortTime(f.Modified), f.Filename, strconv.FormatInt(f.Size, 10), valueOf(f.OriginalName), valueOf(f.Path))
-	}
-	return tableOr(table, "No attachments.")
-}
+var fileList = longList{shortTimeOf("modified") + ` AS TIME, filename AS FILENAME, size AS BYTES, original_name AS "ORIGINAL NAME", path AS PATH`, "No attachments."}
 
-// storedFiles lists the attachments that meet a condition on the file f and its JSON a.
-func storedFiles(c *sdk.Call, condition string, args ...any) (sdk.Raw[Files], error) {
-	answers, err := readHistory(c, store.SQL(`
-		SELECT f.id AS filename, a.value ->> 'local_path' AS path, coalesce(a.value ->> 'size', 0) AS size, local_time(m.id >> 20) AS modified,
+// storedFiles is the query for the attachments that meet a condition on the file f and its JSON a.
+func storedFiles(condition string) string {
+	return `SELECT f.id AS filename, a.value ->> 'local_path' AS path, coalesce(a.value ->> 'size', 0) AS size, local_time(m.id >> 20) AS modified,
 			a.value ->> 'filename' AS original_name, a.value ->> 'content_type' AS content_type
 		FROM files f CROSS JOIN messages m ON m.id = f.message CROSS JOIN json_each(m.attachments) a ON a.value ->> 'id' = f.id
-		WHERE `+condition+` AND `+mayRead("m.chat")+` ORDER BY f.message DESC`, args...).As(store.AsRows))
-	if err != nil {
-		return nil, err
-	}
-	return answers[0], nil
+		WHERE ` + condition + ` AND ` + mayRead("m.chat") + ` ORDER BY f.message DESC`
 }
 
-func listAttachments(c *sdk.Call, _ struct{}) (sdk.Raw[Files], error) { return storedFiles(c, "true") }
+func listAttachments(c *sdk.Call, _ struct{}) (sdk.Raw[Files], error) {
+	return fileList.result(readHistory(c, fileList.query(c, storedFiles("true"))))
+}
 
 // findFile knows only the files of stored messages, so view-once, deleted and expired media are never served.
 func findFile(c *sdk.Call, name string) (File, error) {
 	for _, condition := range []string{`f.id = ?`, `? IN (a.value ->> 'filename', a.value ->> 'local_path')`} {
-		raw, err := storedFiles(c, condition, name)
+		answers, err := readHistory(c, store.SQL(storedFiles(condition), name).As(store.AsRows))
 		if err != nil {
 			return File{}, err
 		}
-		switch found, err := raw.Decode(); {
+		switch found, err := sdk.Raw[Files](answers[0]).Decode(); {
 		case err != nil:
 			return File{}, err
 		case len(found) == 1:
@@ -150,21 +139,11 @@ func getAvatar(c *sdk.Call, args struct {
 // StickerPacks is a list of packs.
 type StickerPacks []signalcli.StickerPack
 
-// Text lists the packs for people.
-func (packs StickerPacks) Text() string {
-	table := sdk.Table{{"TITLE", "PACK ID", "INSTALLED", "STICKERS"}}
-	for _, pack := range packs {
-		var stickers []string
-		for _, s := range pack.Stickers {
-			stickers = append(stickers, strconv.Itoa(s.ID)+s.Emoji)
-		}
-		table.Add(pack.Title, pack.PackID, yes(pack.Installed), strings.Join(stickers, " "))
-	}
-	return tableOr(table, "No sticker packs.")
-}
+var packList = longList{`value ->> 'title' AS TITLE, value ->> 'packId' AS "PACK ID", iif(value ->> 'installed', 'yes') AS INSTALLED,
+	(SELECT group_concat(concat(s.value ->> 'id', s.value ->> 'emoji'), ' ') FROM jsonb_each(entry.value, '$.stickers') s) AS STICKERS`, "No sticker packs."}
 
 func listStickerPacks(c *sdk.Call, _ struct{}) (sdk.Raw[StickerPacks], error) {
-	return signalcli.New(c).List(signalcli.ListStickerPacks, "")
+	return packList.relay(c, signalcli.ListStickerPacks, "")
 }
 
 // PackAdded is the result of add_sticker_pack.

@@ -272,36 +272,19 @@ type Chat struct {
 // Chats is the list of conversations.
 type Chats []Chat
 
-// Text lists the chats for people.
-func (chats Chats) Text() string {
-	if len(chats) == 0 {
-		return "No conversations are stored yet.\n"
-	}
-	table := sdk.Table{{"NAME", "ID", "UNREAD", "TOTAL", "LATEST", "LAST MESSAGE"}}
-	for _, chat := range chats {
-		last := []rune(chat.LastMessage)
-		if len(last) > 60 {
-			last = append(last[:59], '…')
-		}
-		table.Add(chat.Name, chat.ID, strconv.Itoa(chat.UnreadCount), strconv.Itoa(chat.MessageCount), shortTime(chat.LastMessageAt), string(last))
-	}
-	return table.String()
-}
+var chatList = longList{`name AS NAME, id AS ID, unread_count AS UNREAD, message_count AS TOTAL, ` + shortTimeOf("last_message_at") + ` AS LATEST,
+	iif(length(last_message) > 60, substr(last_message, 1, 59) || '…', last_message) AS "LAST MESSAGE"`, "No conversations are stored yet."}
 
 func listConversations(c *sdk.Call, _ struct{}) (sdk.Raw[Chats], error) {
 	age, err := freshness(c)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := readHistory(c, store.SQL(`
+	return chatList.result(readHistory(c, chatList.query(c, `
 		SELECT p.address AS id, iif(p.group_id IS NULL, 'direct', 'group') AS type, p.label AS name, local_time(t.last >> 20) AS last_message_at,
 			t.messages AS message_count, t.unread AS unread_count, m.body AS last_message, nullif(p.timer, 0) AS "expires_in_seconds?", ? AS "as_of?"
 		FROM (SELECT * FROM chats WHERE `+mayRead("+id")+` ORDER BY last DESC LIMIT -1) t CROSS JOIN parties p ON p.id = t.id CROSS JOIN messages m ON m.id = t.last
-		ORDER BY t.last DESC`, orNull(age.AsOf)).As(store.AsRows))
-	if err != nil {
-		return nil, err
-	}
-	return answers[0], nil
+		ORDER BY t.last DESC`, orNull(age.AsOf))))
 }
 
 // Marked is the result of mark_as_unread.

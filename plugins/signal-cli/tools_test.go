@@ -225,6 +225,16 @@ func TestARemovedContactGoesByTheirOwnName(t *testing.T) {
 	equal(t, "another contact's name", r.chat(bob.Number)[0].SenderName, "Bobby")
 }
 
+func TestLongListsAtTheTerminal(t *testing.T) {
+	r := newRig(t, standin.Options{}, "")
+	r.tool("list_conversations").Expect(0, "No conversations are stored yet.")
+	r.tool("list_attachments").Expect(0, "No attachments.")
+	r.tool("find_contact", "nobody").Expect(0, "No contacts found.")
+	r.receive(data(alice, at(1), says(strings.Repeat("é", 61))), data(bob, at(2), says("two\nlines")))
+	shown := r.tool("list_conversations").Expect(0, " "+strings.Repeat("é", 59)+"…\n", " two lines\n").Stdout
+	equal(t, "Bob, who wrote last, comes first", strings.Index(shown, bob.Number) < strings.Index(shown, alice.Number), true)
+}
+
 func TestASearchSaysWhenItsPageIsFull(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.receive(data(alice, at(1), says(`lunch "timestamp_ms":`)), data(bob, at(2), says("lunch")))

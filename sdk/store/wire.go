@@ -30,6 +30,7 @@ const (
 	AsValue    Shape = "value"    // the first row's first value, or null
 	AsJSONText Shape = "jsontext" // a string that holds the list of rows
 	AsCSV      Shape = "csv"      // a string that holds CSV with a heading
+	AsTable    Shape = "table"    // a string that holds an sdk.Table headed by the columns' names; null without rows
 )
 
 // Statement is one SQL statement and its arguments. Strings, numbers, booleans

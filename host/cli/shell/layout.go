@@ -21,7 +21,10 @@ const maxColumns = 40
 // Layout shows JSON to people: a string as it is, a list of objects as
 // a table, and an object as a line for each key, followed by its lists.
 func Layout(value json.RawMessage) string {
-	if !json.Valid(value) {
+	var text string
+	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &text) == nil {
+		return text
+	} else if !json.Valid(value) {
 		return string(value)
 	}
 	if table, ok := asTable(value); ok {

@@ -44,6 +44,7 @@ type Options struct {
 
 // Daemon is a running stand-in. Its methods are safe for concurrent use.
 type Daemon struct {
+	busy    stopwatch
 	options Options
 	address string
 	events  *eventHub

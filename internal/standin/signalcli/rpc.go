@@ -65,12 +65,15 @@ func (d *Daemon) serveRPC(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
+	d.busy.start()
 	answer, fault := d.answerBody(bytes.TrimSpace(body))
+	encoded := mustJSON(answer)
+	d.busy.stop()
 	if answer == nil {
 		w.WriteHeader(http.StatusCreated)
 		return
 	}
-	fault.write(w, r, mustJSON(answer))
+	fault.write(w, r, encoded)
 }
 
 // answerBody returns nil for a notification.
