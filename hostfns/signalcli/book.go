@@ -3,15 +3,10 @@ package signalcli
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -27,9 +22,11 @@ type addressBook struct {
 	Groups []group `json:"groups"`
 
 	fetched time.Time
-	// digest spares reading the same two answers again, and named gives the indexes in People for each folded name.
-	digest [2][sha256.Size]byte
-	named  map[string][]int
+	// contacts and groups are what it was made from, unless it comes from disk.
+	contacts *list[api.Contact]
+	groups   *list[api.Group]
+	// named gives the indexes in People for each folded name.
+	named map[string][]int
 	// stale is why the daemon could not be asked, if this is the last copy from disk.
 	stale error
 }
@@ -165,22 +162,18 @@ func (s *Service) currentBook(ctx context.Context, call *hostfns.Call) (*address
 // fetchBook asks for both lists whole. The daemon's filter by name misses other spellings,
 // which may make a name ambiguous, and its filter by person fetches a profile from Signal.
 func (s *Service) fetchBook(ctx context.Context) (*addressBook, error) {
-	var groups json.RawMessage
+	var groups *list[api.Group]
 	var groupsErr error
 	var asking sync.WaitGroup
-	asking.Go(func() { groups, groupsErr = lookUp[json.RawMessage](ctx, s, "listGroups", nil) })
-	contacts, err := lookUp[json.RawMessage](ctx, s, "listContacts", nil)
+	asking.Go(func() { groups, groupsErr = fetchList(ctx, s, api.ListGroups, &s.groups) })
+	contacts, err := fetchList(ctx, s, api.ListContacts, &s.contacts)
 	asking.Wait()
 	if err := cmp.Or(err, groupsErr); err != nil {
 		return nil, err
 	}
 	book := *s.heldBook()
-	digest := [2][sha256.Size]byte{sha256.Sum256(contacts), sha256.Sum256(groups)}
-	if digest != book.digest {
-		book = addressBook{digest: digest}
-		if err := book.read(contacts, groups); err != nil {
-			return nil, unreadable(err)
-		}
+	if book.contacts != contacts || book.groups != groups {
+		book = newBook(contacts, groups)
 		remember(s, bookFile, book)
 	}
 	book.fetched = time.Now()
@@ -190,14 +183,16 @@ func (s *Service) fetchBook(ctx context.Context) (*addressBook, error) {
 	return &book, nil
 }
 
-func (b *addressBook) read(contacts, groups []byte) error {
-	var listed []api.Contact
-	err := errors.Join(fastjson.Unmarshal(contacts, &listed), fastjson.Unmarshal(groups, &b.Groups))
-	for _, contact := range listed {
-		b.People = append(b.People, entryOf(contact))
+func newBook(contacts *list[api.Contact], groups *list[api.Group]) addressBook {
+	book := addressBook{contacts: contacts, groups: groups}
+	for _, contact := range contacts.items {
+		book.People = append(book.People, entryOf(contact))
 	}
-	b.indexNames()
-	return err
+	for _, g := range groups.items {
+		book.Groups = append(book.Groups, group{g.ID, g.Name, g.IsMember})
+	}
+	book.indexNames()
+	return book
 }
 
 // fetchPerson also finds people who are not contacts.

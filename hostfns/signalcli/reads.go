@@ -99,18 +99,38 @@ func (r reader) personID(ctx context.Context, typed string) (string, error) {
 	return id, p.err
 }
 
-func (r reader) listContacts(ctx context.Context, request api.Lookup) (contacts []api.Contact, err error) {
-	if request.Who == "" {
-		contacts, err = lookUp[[]api.Contact](ctx, r.Service, "listContacts", nil)
-	} else if request.Who, err = r.personID(ctx, request.Who); err == nil {
-		contacts, err = r.fetchPerson(ctx, request.Who)
+// filter returns a test of whether the caller may see, and has asked for, the entry with some ids.
+func (r reader) filter(request api.Lookup) func(ids ...string) bool {
+	among := map[string]bool{}
+	for _, id := range request.Among {
+		among[id] = id != ""
 	}
-	return slices.DeleteFunc(contacts, func(c api.Contact) bool { return !r.caller.MayRead(c.UUID, c.Number) }), err
+	return func(ids ...string) bool {
+		return (len(among) == 0 || slices.ContainsFunc(ids, func(id string) bool { return among[id] })) && r.caller.MayRead(ids...)
+	}
 }
 
-func (r reader) listGroups(ctx context.Context, _ api.Lookup) ([]api.Group, error) {
-	groups, err := lookUp[[]api.Group](ctx, r.Service, "listGroups", nil)
-	return slices.DeleteFunc(groups, func(g api.Group) bool { return !r.caller.MayRead(g.ID) }), err
+func (r reader) listContacts(ctx context.Context, request api.Lookup) (_ []api.Contact, err error) {
+	contacts := new(list[api.Contact])
+	if request.Who == "" {
+		contacts, err = fetchList(ctx, r.Service, api.ListContacts, &r.contacts)
+	} else if request.Who, err = r.personID(ctx, request.Who); err == nil {
+		contacts.items, err = r.fetchPerson(ctx, request.Who)
+	}
+	if err != nil {
+		return nil, err
+	}
+	shows := r.filter(request)
+	return contacts.where(func(c api.Contact) bool { return shows(c.UUID, c.Number) }), nil
+}
+
+func (r reader) listGroups(ctx context.Context, request api.Lookup) ([]api.Group, error) {
+	groups, err := fetchList(ctx, r.Service, api.ListGroups, &r.groups)
+	if err != nil {
+		return nil, err
+	}
+	shows := r.filter(request)
+	return groups.where(func(g api.Group) bool { return shows(g.ID) }), nil
 }
 
 func (r reader) listIdentities(ctx context.Context, request api.Lookup) ([]api.Identity, error) {

@@ -103,6 +103,18 @@ func TestASkillWithAChatsListSeesOnlyThose(t *testing.T) {
 	if len(contacts) != 1 || contacts[0].Name != "Sam Rivera" || len(groups) != 1 || groups[0].Name != "Hiking" {
 		t.Errorf("got %+v and %+v", contacts, groups)
 	}
+	contacts, _ = ask[[]api.Contact](f, "listContacts", api.Lookup{Among: []string{standin.SamRivera.UUID, standin.Alice.Number}})
+	groups, _ = ask[[]api.Group](f, "listGroups", api.Lookup{Among: []string{standin.BookClub.ID}})
+	if len(contacts) != 1 || contacts[0].Name != "Sam Rivera" || len(groups) != 0 {
+		t.Errorf("asking for others by id gave %+v and %+v", contacts, groups)
+	}
+	// The lists are kept between calls, so hiding entries from one caller must not take them from the next.
+	limited := f.caller.Grant
+	f.caller.Grant = nil
+	if contacts, _ = ask[[]api.Contact](f, "listContacts", api.Lookup{Among: []string{standin.Alice.Number}}); len(contacts) != 1 || contacts[0].UUID != standin.Alice.UUID {
+		t.Errorf("without a chats list, Alice is %+v", contacts)
+	}
+	f.caller.Grant = limited
 	_, err := f.Resolve(t.Context(), f.caller, "Sam")
 	wantError(t, err, abi.Usage, "Sam Rivera (+12025550105) or a chat that this skill may not see")
 	for op, request := range map[string]any{"receive": 1, "getAttachment": "a", "listAttachments": nil, "listIdentities": nil, "getAvatar": nil} {

@@ -2,7 +2,6 @@ package signalcli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -83,6 +82,14 @@ func withLimit(ctx context.Context, limit time.Duration) (context.Context, conte
 
 // call runs one method. A plain error means that it may have run.
 func (s *Service) call(ctx context.Context, limit time.Duration, method string, p params, result any) error {
+	var answer bytes.Buffer
+	if err := s.ask(ctx, limit, method, p, &answer); err != nil {
+		return err
+	}
+	return s.decode(answer.Bytes(), result)
+}
+
+func (s *Service) ask(ctx context.Context, limit time.Duration, method string, p params, answer *bytes.Buffer) error {
 	ctx, cancel := withLimit(ctx, limit)
 	defer cancel()
 	body, err := s.post(ctx, method, p)
@@ -90,24 +97,27 @@ func (s *Service) call(ctx context.Context, limit time.Duration, method string, 
 		return err
 	}
 	defer body.Close()
+	if _, err := answer.ReadFrom(http.MaxBytesReader(nil, body, maxAnswer)); errors.As(err, new(*http.MaxBytesError)) {
+		return unreadable(fmt.Errorf("it is over the limit of %d MiB", maxAnswer>>20))
+	} else if err != nil {
+		return unreadable(err)
+	}
+	return nil
+}
+
+func (s *Service) decode(whole []byte, result any) error {
 	var answer struct {
 		Result json.RawMessage `json:"result"`
 		Error  *rpcError       `json:"error"`
 	}
-	whole, err := io.ReadAll(http.MaxBytesReader(nil, body, maxAnswer))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return unreadable(fmt.Errorf("it is over the limit of %d MiB", maxAnswer>>20))
-	}
 	// This parser bounds the nesting, which the faster one below does not.
-	if err := cmp.Or(err, jsonv1.Unmarshal(whole, &answer)); err != nil {
+	if err := jsonv1.Unmarshal(whole, &answer); err != nil {
 		return unreadable(err)
 	}
 	if answer.Error != nil {
 		return s.explain(answer.Error)
 	}
-	if raw, ok := result.(*json.RawMessage); ok && answer.Result != nil {
-		*raw = answer.Result
-	} else if err := fastjson.Unmarshal(answer.Result, result); err != nil {
+	if err := fastjson.Unmarshal(answer.Result, result); err != nil {
 		return unreadable(err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skillhost/skillhost/hostfns"
@@ -31,6 +32,9 @@ type Service struct {
 	mu    sync.Mutex
 	owner *api.Account
 	book  *addressBook
+
+	contacts atomic.Pointer[list[api.Contact]]
+	groups   atomic.Pointer[list[api.Group]]
 }
 
 // waits are the service's patience. Tests shorten them.

@@ -72,7 +72,7 @@ type Contacts []Contact
 var contactList = longList{`display_name AS NAME, coalesce(number, "username?") AS NUMBER, uuid AS UUID, iif("blocked:bool", 'yes') AS BLOCKED, about AS ABOUT`, "No contacts found."}
 
 func findContacts(c *sdk.Call, query string) (sdk.Raw[Contacts], error) {
-	list, err := signalcli.New(c).List(signalcli.ListContacts, "")
+	list, err := signalcli.New(c).List(signalcli.ListContacts, signalcli.Lookup{})
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func getProfile(c *sdk.Call, args struct {
 	Number string `json:"number" arg:"required,positional" help:"a number, UUID, username or unique contact name"`
 },
 ) (Contact, error) {
-	list, err := signalcli.New(c).List(signalcli.ListContacts, args.Number)
+	list, err := signalcli.New(c).List(signalcli.ListContacts, signalcli.Lookup{Who: args.Number})
 	if err != nil {
 		return Contact{}, err
 	}

@@ -26,7 +26,7 @@ func refreshDirectorySoon(c *sdk.Call) error {
 func refreshDirectory(c *sdk.Call) error { return errors.Join(refreshContacts(c), refreshGroups(c)) }
 
 func refreshContacts(c *sdk.Call) error {
-	contacts, err := signalcli.New(c).List(signalcli.ListContacts, "")
+	contacts, err := signalcli.New(c).List(signalcli.ListContacts, signalcli.Lookup{})
 	if err != nil {
 		return nil
 	}
@@ -35,16 +35,11 @@ func refreshContacts(c *sdk.Call) error {
 
 // refreshContact is refreshContacts for one number or UUID. The daemon's own filter would fetch their profile from Signal.
 func refreshContact(c *sdk.Call, id string) error {
-	contacts, err := signalcli.New(c).List(signalcli.ListContacts, "")
-	if err != nil {
-		return nil
-	}
-	one, err := store.RawColumn[signalcli.Contact](store.Use(c), `
-		SELECT json(value) AS "contact:json" FROM jsonb_each(?) WHERE ? IN (value ->> 'number', value ->> 'uuid')`, store.JSON(contacts), id)
+	one, err := signalcli.New(c).List(signalcli.ListContacts, signalcli.Lookup{Among: []string{id}})
 	if err != nil {
 		return err
 	} else if string(one) != "[]" {
-		return rememberContacts(c, store.JSON(one), false)
+		return rememberContacts(c, one, false)
 	}
 	db := store.Use(c)
 	return db.Transaction(func() error {
@@ -58,7 +53,7 @@ func refreshContact(c *sdk.Call, id string) error {
 }
 
 func refreshGroups(c *sdk.Call) error {
-	groups, err := signalcli.New(c).List(signalcli.ListGroups, "")
+	groups, err := signalcli.New(c).List(signalcli.ListGroups, signalcli.Lookup{})
 	if err != nil {
 		return nil
 	}

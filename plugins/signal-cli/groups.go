@@ -42,7 +42,7 @@ type Groups []Group
 var groupList = longList{`name AS NAME, member_count AS MEMBERS, iif(NOT "is_member:bool", 'yes') AS "LEFT", id AS ID, description AS DESCRIPTION`, "No groups."}
 
 func listGroups(c *sdk.Call, _ struct{}) (sdk.Raw[Groups], error) {
-	list, err := signalcli.New(c).List(signalcli.ListGroups, "")
+	list, err := signalcli.New(c).List(signalcli.ListGroups, signalcli.Lookup{})
 	if err != nil {
 		return nil, err
 	}

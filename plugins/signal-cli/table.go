@@ -41,7 +41,7 @@ func (l longList) read(c *sdk.Call, rows string, args ...any) ([]byte, error) {
 
 // relay gives one of the daemon's lists, which programs get as it is. Each is entry.value.
 func (l longList) relay(c *sdk.Call, list, who string) ([]byte, error) {
-	entries, err := signalcli.New(c).List(list, who)
+	entries, err := signalcli.New(c).List(list, signalcli.Lookup{Who: who})
 	if err != nil || !c.WantsText() {
 		return entries, err
 	}

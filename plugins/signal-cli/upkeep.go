@@ -87,16 +87,15 @@ func judgeClaims(c *sdk.Call) error {
 	if err != nil {
 		return err
 	}
-	list, err := signalcli.New(c).List(signalcli.ListGroups, "")
+	var claimed signalcli.Lookup
+	for _, claim := range claims {
+		claimed.Among = append(claimed.Among, claim.Group)
+	}
+	list, err := signalcli.New(c).List(signalcli.ListGroups, claimed)
 	if err != nil {
 		return sdk.SetTimer(c, upkeepTimer, time.Now().Add(claimRetry), "claims", struct{}{})
 	}
-	claimed := make([]string, len(claims))
-	for i, claim := range claims {
-		claimed[i] = claim.Group
-	}
-	groups, err := store.Column[signalcli.Group](db, `
-		SELECT json(value) AS "group:json" FROM jsonb_each(?) WHERE value ->> 'id' IN (SELECT value FROM json_each(?))`, store.JSON(list), claimed)
+	groups, err := sdk.Raw[[]signalcli.Group](list).Decode()
 	if err != nil {
 		return err
 	}

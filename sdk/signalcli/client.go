@@ -86,9 +86,9 @@ const (
 )
 
 // List returns a list unparsed, for the store or as an [sdk.Raw], since parsing a long one
-// is slow in a guest. Who, unless empty, narrows contacts or identities to one person.
-func (c Client) List(list, who string) ([]byte, error) {
-	request, _ := json.Marshal(Lookup{Who: who}) // a string always encodes
+// is slow in a guest.
+func (c Client) List(list string, which Lookup) ([]byte, error) {
+	request, _ := json.Marshal(which) // strings always encode
 	return c.Call.RequestRaw(c.Service, list, request)
 }
 

@@ -8,6 +8,8 @@ import (
 // Lookup names the person or group that a request is about.
 type Lookup struct {
 	Who string `json:"who,omitempty"`
+	// Among, unless empty, keeps only the contacts or groups that have one of these exact ids.
+	Among []string `json:"among,omitempty"`
 }
 
 // Sent is the outcome of a change. One that sends no message leaves it empty.
