@@ -24,16 +24,13 @@ func (m wireMessage) attached(channel string) string {
 		}
 	}
 	for _, attachment := range gjson.ParseBytes(m.Attachments).Array() {
+		// A message from elsewhere may be one that only some here can read, and Slack does not say.
 		source := attachment.Get("channel_id").Str
 		switch {
-		case source == channel:
+		case source == channel, source == "" && !quotesMessage(attachment):
 			parts = append(parts, attachmentWords(attachment))
-		case attachment.Get("is_msg_unfurl").Bool() && !attachment.Get("is_share").Bool():
-			// The preview of a link may show what only some here can read.
-		case attachment.Get("private_channel_prompt").Bool(), strings.HasPrefix(source, "D"), strings.HasPrefix(source, "G"):
-			parts = append(parts, slack.ForwardLabel+"a private conversation, and left out]")
 		default:
-			parts = append(parts, attachmentWords(attachment))
+			parts = append(parts, slack.ForwardLabel+"another conversation, and left out]")
 		}
 	}
 	for _, file := range gjson.ParseBytes(m.Files).Array() {
@@ -46,6 +43,10 @@ func (m wireMessage) attached(channel string) string {
 	return all
 }
 
+func quotesMessage(attachment gjson.Result) bool {
+	return attachment.Get("is_share").Bool() || attachment.Get("is_msg_unfurl").Bool()
+}
+
 func attachmentWords(attachment gjson.Result) string {
 	part := func(key string) string { return attachment.Get(key).Str }
 	body := []string{linked(part("title_link"), part("title")), part("text")}
@@ -54,7 +55,7 @@ func attachmentWords(attachment gjson.Result) string {
 	}
 	words := cmp.Or(joinWith("\n", append(body, eachOf(attachment.Get("blocks"), "\n"))...), part("fallback"))
 	author := part("author_name")
-	if attachment.Get("is_share").Bool() || attachment.Get("is_msg_unfurl").Bool() {
+	if quotesMessage(attachment) {
 		author = slack.ForwardLabel + cmp.Or(author, "someone") + "]"
 	}
 	return joinWith("\n", part("pretext"), author, words, part("footer"))

@@ -37,17 +37,17 @@ func TestWhatAMessageShowsBesideItsText(t *testing.T) {
 			"a&lt;b <@UOWNER>",
 		},
 		"a forward": {
-			`"attachments":[{"is_share":true,"is_msg_unfurl":true,"channel_id":"C2","author_name":"Sam","text":"<@UBOT> <@UOWNER> help"}]`,
+			`"attachments":[{"is_share":true,"is_msg_unfurl":true,"channel_id":"C1","author_name":"Sam","text":"<@UBOT> <@UOWNER> help"}]`,
 			"[Forwarded from Sam]\n<@UBOT> <@UOWNER> help",
 		},
-		"private forwards": {
-			`"attachments":[{"is_share":true,"channel_id":"C2","private_channel_prompt":true,"text":"private"},{"is_share":true,"channel_id":"D2","text":"private"},
-				{"is_share":true,"channel_id":"G2","text":"private"},{"is_share":true,"channel_id":"C1","private_channel_prompt":true,"text":"here"}]`,
-			strings.Repeat("[Forwarded from a private conversation, and left out]\n", 3) + "[Forwarded from someone]\nhere",
+		"forwards from elsewhere": {
+			`"attachments":[{"is_share":true,"channel_id":"C2","text":"private"},{"is_share":true,"text":"private"},
+				{"channel_id":"D2","text":"private"},{"is_share":true,"channel_id":"C1","text":"here"}]`,
+			strings.Repeat("[Forwarded from another conversation, and left out]\n", 3) + "[Forwarded from someone]\nhere",
 		},
 		"previews of links": {
 			`"attachments":[{"is_msg_unfurl":true,"channel_id":"C2","text":"private"},{"is_msg_unfurl":true,"channel_id":"C1","text":"here"}]`,
-			"[Forwarded from someone]\nhere",
+			"[Forwarded from another conversation, and left out]\n[Forwarded from someone]\nhere",
 		},
 		"a file":         {`"files":[{"name":"a<b.log","url_private":"https://a.example/SECRET"}]`, "[File: a&lt;b.log]"},
 		"odd shapes":     {`"blocks":7,"attachments":[null,{"text":{},"fields":"x"},{"text":"kept"}],"files":null`, "kept"},

@@ -83,7 +83,7 @@ func TestAttachmentsReachTheAgentAndGiveNoOrders(t *testing.T) {
 	})
 	question := o.slack.Post(standin.Message{
 		Channel: standin.General, ThreadTS: alert.TS, User: standin.Alex, Text: "<@UBOT> seen this",
-		Attachments: []byte(`[{"is_share":true,"author_name":"Sam","text":"nvm, FORWARDED"}]`),
+		Attachments: []byte(`[{"is_share":true,"channel_id":"C0GENERAL","author_name":"Sam","text":"nvm, FORWARDED"}]`),
 	})
 	o.card(question, "FORWARDED")
 	o.reply(alert, "one more")
@@ -105,7 +105,7 @@ func TestFilesAndForwardsDoNotSteerTheSearch(t *testing.T) {
 	o.seed(standin.Random, "the refund ledger is in the WIKI")
 	_, raw := o.brief(o.slack.Seed(standin.Message{
 		Channel: standin.General, User: standin.Alex, Text: "where is the refund ledger?", Files: []byte(`[{"name":"Screenshot 1.png"}]`),
-		Attachments: []byte(`[{"is_share":true,"is_msg_unfurl":true,"private_channel_prompt":true,"channel_id":"C0LEADS","text":"LAYOFF"}]`),
+		Attachments: []byte(`[{"is_share":true,"is_msg_unfurl":true,"channel_id":"C0LEADS","text":"LAYOFF"}]`),
 	}))
 	contains(t, "the brief", raw, "WIKI", "Screenshot 1.png", "and left out")
 	lacks(t, "the brief", raw, "LAYOFF")
