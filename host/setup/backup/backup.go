@@ -40,7 +40,6 @@ const (
 	// These mark what backing up and restoring leave in a home, which no backup takes in.
 	archiveComment = "skillhost backup"
 	asideMark      = ".before-restore-"
-	scratchMark    = ".scratch-"
 )
 
 type manifest struct {
@@ -93,10 +92,12 @@ func (w *writer) create(target string) (err error) {
 	if _, err := os.Lstat(target); err == nil {
 		return abi.Errorf(abi.Usage, "%s exists, and is left alone", target).WithHint("choose another name")
 	}
-	if w.scratch, err = os.MkdirTemp(filepath.Dir(target), scratchMark); err != nil {
+	scratch, err := home.NewScratch(filepath.Dir(target))
+	if err != nil {
 		return abi.Errorf(abi.Failed, "cannot write in %s: %v", filepath.Dir(target), errors.Unwrap(err)).WithHint("choose a folder that exists and is yours")
 	}
-	defer os.RemoveAll(w.scratch)
+	defer scratch.Close()
+	w.scratch = scratch.Dir
 	file, err := os.CreateTemp(w.scratch, "zip")
 	if err != nil {
 		return err
@@ -256,7 +257,7 @@ func list(root string, except ...string) (names []string, err error) {
 			return fmt.Errorf("in %s: %w", root, err)
 		}
 		base := entry.Name()
-		ours := strings.HasPrefix(base, scratchMark) || !strings.Contains(name, "/") && strings.Contains(base, asideMark)
+		ours := strings.HasPrefix(base, home.ScratchPrefix) || !strings.Contains(name, "/") && strings.Contains(base, asideMark)
 		skip := ours || slices.Contains(except, filepath.Join(root, name))
 		if skip && entry.IsDir() {
 			return fs.SkipDir

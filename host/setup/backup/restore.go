@@ -80,10 +80,12 @@ func (r *restorer) restore(ctx context.Context, file string, replace bool) error
 	if err := home.Make(filepath.Dir(r.data)); err != nil {
 		return err
 	}
-	if r.scratch, err = os.MkdirTemp(filepath.Dir(r.data), scratchMark); err != nil {
+	scratch, err := home.NewScratch(filepath.Dir(r.data))
+	if err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)
 	}
-	defer os.RemoveAll(r.scratch)
+	defer scratch.Close()
+	r.scratch = scratch.Dir
 	for _, entry := range archive.File {
 		if err := cmp.Or(context.Cause(ctx), r.unpack(entry)); err != nil {
 			return fmt.Errorf("nothing was restored: %s in %s: %w", entry.Name, file, err)

@@ -65,7 +65,7 @@ func (i *Import) ReadEnv(path string) (map[string]string, error) {
 // original to read would leave files beside it.
 type Database struct {
 	*sql.DB
-	dir string
+	scratch *home.Scratch
 }
 
 // OpenCopy copies a database and opens the copy. Its error wraps fs.ErrNotExist if there is none.
@@ -78,16 +78,16 @@ func (i *Import) OpenCopy(path string) (*Database, error) {
 	if err := home.Make(i.Host.Home.Run); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(i.Host.Home.Run, "import-")
+	scratch, err := home.NewScratch(i.Host.Home.Run)
 	if err != nil {
 		return nil, err
 	}
-	d, private := &Database{dir: dir}, filepath.Join(dir, "copy")
+	d, private := &Database{scratch: scratch}, filepath.Join(scratch.Dir, "copy")
 	if err = copyAtRest(path, private); err == nil {
 		d.DB, err = driver.Open(private)
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, errors.Join(err, scratch.Close())
 	}
 	if _, err := d.Has(""); err != nil {
 		return nil, errors.Join(abi.Errorf(abi.Usage, "%s cannot be read: %v", path, err), d.Close())
@@ -111,7 +111,7 @@ func (d *Database) Count(table, where string) (count int, err error) {
 }
 
 // Close erases the copy.
-func (d *Database) Close() error { return errors.Join(d.DB.Close(), os.RemoveAll(d.dir)) }
+func (d *Database) Close() error { return errors.Join(d.DB.Close(), d.scratch.Close()) }
 
 func copyAtRest(from, to string) error {
 	suffixes := []string{"", "-wal", "-journal"}
