@@ -185,7 +185,7 @@ func (p *Pool) newChild() (*process, error) {
 	p.children.Add(1)
 	p.mu.Unlock()
 
-	child, err := spawn()
+	child, err := spawn(func() bool { return len(p.running) <= 1 })
 	if err != nil {
 		p.children.Done()
 		return nil, err

@@ -23,8 +23,8 @@ type process struct {
 }
 
 // spawn starts a child. It has an empty environment, and no descriptors but
-// its three pipes.
-func spawn() (*process, error) {
+// its three pipes. alone reports whether no other call needs the processor.
+func spawn(alone func() bool) (*process, error) {
 	path, err := executable()
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func spawn() (*process, error) {
 	defer closeAll(childOut)
 
 	p := &process{
-		conn:   wire.NewConn(fromChild, toChild),
+		conn:   wire.NewConn(eager(fromChild, alone), toChild),
 		pipes:  []*os.File{fromChild, toChild},
 		exited: make(chan struct{}),
 	}

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -11,6 +12,8 @@ import (
 )
 
 func executable() (string, error) { return os.Executable() }
+
+func eager(pipe *os.File, _ func() bool) io.Reader { return pipe }
 
 func childAttributes() *syscall.SysProcAttr { return nil }
 
