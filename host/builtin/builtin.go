@@ -18,6 +18,13 @@ type Module struct {
 	// Digest is taken at build time, which saves hashing megabytes at every start.
 	Digest string
 	*io.SectionReader
+	file fs.File
+}
+
+// Bytes returns a copy to compile. The original, megabytes that are not read again, leaves the process's memory.
+func (m Module) Bytes() ([]byte, error) {
+	defer release(m.file)
+	return io.ReadAll(io.NewSectionReader(m, 0, m.Size()))
 }
 
 // Open finds a built-in skill by name.
@@ -32,7 +39,7 @@ func Open(name string) (Module, error) {
 	if err != nil {
 		return Module{}, err
 	}
-	return Module{strings.TrimSpace(string(digest)), io.NewSectionReader(file.(io.ReaderAt), 0, info.Size())}, nil
+	return Module{strings.TrimSpace(string(digest)), io.NewSectionReader(file.(io.ReaderAt), 0, info.Size()), file}, nil
 }
 
 // Names lists the skills inside this host.

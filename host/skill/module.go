@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,9 +67,7 @@ func (h *Host) loadModule(grant *policy.Skill) (*module, error) {
 		return nil, err
 	}
 	manifest, err := policy.ParseManifest(section)
-	return &module{digest: inside.Digest, manifest: manifest, load: func() ([]byte, error) {
-		return io.ReadAll(io.NewSectionReader(inside, 0, inside.Size()))
-	}}, err
+	return &module{digest: inside.Digest, manifest: manifest, load: inside.Bytes}, err
 }
 
 // loadFile keeps the manifest of a verified file in the cache, so that listing

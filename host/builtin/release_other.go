@@ -1,0 +1,7 @@
+//go:build !linux
+
+package builtin
+
+import "io/fs"
+
+func release(fs.File) {}
