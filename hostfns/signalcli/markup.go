@@ -83,7 +83,9 @@ func parseMarkup(typed string) styledText {
 	for pair := range slices.Chunk(paired, 2) {
 		start, end := result.shift(pair[0].unit), result.shift(pair[1].unit)
 		style := map[byte]string{'*': "BOLD", '~': "STRIKETHROUGH", '`': "MONOSPACE"}[pair[0].text[0]]
-		result.spans = append(result.spans, span{start, end - start, style})
+		if end > start { // pairs that cross can enclose nothing but markup
+			result.spans = append(result.spans, span{start, end - start, style})
+		}
 	}
 	return result
 }

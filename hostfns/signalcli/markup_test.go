@@ -9,7 +9,7 @@ import (
 )
 
 func FuzzTypedMarkup(f *testing.F) {
-	for _, seed := range []string{"👦🏿 **go**", "**a ~~b** c~~ `**d**`", "``a`b`` ```", "** a ** ~~~~ ***b***"} {
+	for _, seed := range []string{"👦🏿 **go**", "**a ~~b** c~~ `**d**`", "``a`b`` ```", "** a ** ~~~~ ***b***", "~~**~~**"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
