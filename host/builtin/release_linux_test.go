@@ -5,25 +5,23 @@ import (
 	"fmt"
 	"os"
 	"testing"
+
+	"github.com/skillhost/skillhost/internal/proctree"
 )
 
-func mappedFromFiles(t *testing.T) int64 {
-	statm, err := os.ReadFile("/proc/self/statm")
-	var size, resident, shared int64
-	if err == nil {
-		_, err = fmt.Sscan(string(statm), &size, &resident, &shared)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return shared * int64(os.Getpagesize())
+func mappedFromFiles() int64 {
+	memory := proctree.MemoryOf(os.Getpid())
+	return memory.Resident - memory.Private
 }
 
 func TestAModuleThatWasReadLeavesMemoryAndCanBeReadAgain(t *testing.T) {
 	if len(Names()) == 0 {
 		t.Skip("scripts/build has not made the modules yet; scripts/test runs it first")
 	}
-	before, total := mappedFromFiles(t), int64(0)
+	before, total := mappedFromFiles(), int64(0)
+	if before == 0 {
+		t.Fatal("this process's memory cannot be read")
+	}
 	for _, name := range Names() {
 		module, err := Open(name)
 		if err != nil {
@@ -36,7 +34,7 @@ func TestAModuleThatWasReadLeavesMemoryAndCanBeReadAgain(t *testing.T) {
 			}
 		}
 	}
-	if grown := mappedFromFiles(t) - before; grown > total/2 {
+	if grown := mappedFromFiles() - before; grown > total/2 {
 		t.Errorf("%d of the modules' %d bytes stay in memory", grown, total)
 	}
 }

@@ -1,6 +1,6 @@
 // Package wire is the protocol between the host and a worker process: frames
-// of one kind byte, a little-endian 32-bit length and a payload. Both ends are
-// the same binary, so the protocol has no version.
+// of one kind byte, a little-endian 32-bit length and a payload. A worker
+// refuses a host with another [Version].
 package wire
 
 import (
