@@ -18,7 +18,7 @@ func init() { register("slack-inbox", slackInbox) }
 
 const (
 	signalDesk = "@pratik7368patil/signald@1.2.0"
-	// sigVariable names a sig program to use in place of the one from npm. It needs Node 24.
+	// sigVariable names a sig program to use in place of the one from npm.
 	sigVariable = "SKILLHOST_BENCH_SIG"
 	inboxRuns   = 20
 	inboxItems  = 10_000

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns"

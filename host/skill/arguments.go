@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/skillhost/skillhost/internal/when"
 	"github.com/skillhost/skillhost/policy"

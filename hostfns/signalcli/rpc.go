@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -111,7 +110,7 @@ func (s *Service) decode(whole []byte, result any) error {
 		Error  *rpcError       `json:"error"`
 	}
 	// This parser bounds the nesting, which the faster one below does not.
-	if err := jsonv1.Unmarshal(whole, &answer); err != nil {
+	if err := json.Unmarshal(whole, &answer); err != nil {
 		return unreadable(err)
 	}
 	if answer.Error != nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1"
+	"encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/slack"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	json "github.com/go-json-experiment/json/v1"
+	"encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns/slack/webapi"
 	"github.com/skillhost/skillhost/sdk/abi"

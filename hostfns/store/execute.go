@@ -6,8 +6,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/skillhost/skillhost/hostfns"

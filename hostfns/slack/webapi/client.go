@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1"
+	"encoding/json"
 
 	"github.com/skillhost/skillhost/internal/secret"
 	"github.com/skillhost/skillhost/policy/kinds"

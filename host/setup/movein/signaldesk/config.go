@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/skillhost/skillhost/host/setup/movein"
 	"github.com/skillhost/skillhost/sdk/abi"
