@@ -60,7 +60,7 @@ func (w *world) expectHeard(t *testing.T, skill string, want []string) {
 	t.Helper()
 	var heard []string
 	testhost.Eventually(t, skill+" has heard its events", func() bool {
-		heard = testhost.JSON[[]string](w.Run("run", skill, "heard", "--json"))
+		heard = w.Run("run", skill, "heard", "--json").JSON[[]string]()
 		return len(heard) >= len(want)
 	})
 	if !slices.Equal(heard, slices.Sorted(slices.Values(want))) {

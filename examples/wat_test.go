@@ -22,7 +22,7 @@ func TestAGuestThatIsNotWrittenInGo(t *testing.T) {
 		Text string
 	}
 	for i, text := range []string{"milk", `"quoted" é` + "\nline", strings.Repeat("long ", 100_000) + "end"} {
-		if got := testhost.JSON[note](host.Pipe(text, "run", "notes", "add", "-", "--json")); got != (note{i + 1, text}) {
+		if got := host.Pipe(text, "run", "notes", "add", "-", "--json").JSON[note](); got != (note{i + 1, text}) {
 			t.Errorf("note %d came back as %d, %.80q", i+1, got.ID, got.Text)
 		}
 	}

@@ -93,7 +93,7 @@ func (c *Call) File(handle abi.Handle) (gate.File, error) {
 // Hold returns what owner holds for this call, such as a lock or a
 // connection, acquiring it on first use. It is closed when the call ends,
 // also if the guest is killed.
-func Hold[T io.Closer](c *Call, owner any, acquire func() (T, error)) (T, error) {
+func (c *Call) Hold[T io.Closer](owner any, acquire func() (T, error)) (T, error) {
 	for _, h := range c.held {
 		if h.owner == owner {
 			return h.value.(T), nil

@@ -129,7 +129,7 @@ func (c *Config) ReservedAddresses() []string {
 func (s *Skill) Names(ids ...string) bool { return listed(s.SendTo, ids) }
 
 // SettingsOf returns the block of an enabled service, if it is of the kind T.
-func SettingsOf[T kinds.Settings](c *Config, name string) (settings T, ok bool) {
+func (c *Config) SettingsOf[T kinds.Settings](name string) (settings T, ok bool) {
 	if service := c.Services[name]; service != nil {
 		settings, ok = service.Settings.(T)
 	}

@@ -69,7 +69,7 @@ func (c *Call) Tagged(tag string) *Call {
 // Resolve turns a name as a person typed it into a recipient, by the same
 // rule that the host uses to check --yes.
 func (c *Call) Resolve(service, typed string) (abi.Recipient, error) {
-	return ask[abi.Recipient](c, service, abi.OpResolve, typed)
+	return c.ask[abi.Recipient](service, abi.OpResolve, typed)
 }
 
 // Config decodes [skills.NAME.config] into target, over its default tags.
@@ -108,7 +108,7 @@ func (c *Call) Local(t time.Time) time.Time {
 			return t.In(time.FixedZone(z.Name, z.Offset))
 		}
 	}
-	z, err := ask[abi.Zone](c, abi.HostService, abi.OpZone, t.Unix())
+	z, err := c.ask[abi.Zone](abi.HostService, abi.OpZone, t.Unix())
 	if err != nil {
 		return t.UTC()
 	}
@@ -118,27 +118,27 @@ func (c *Call) Local(t time.Time) time.Time {
 
 // Intents lists the skill's open sends and those with an unknown outcome.
 func (c *Call) Intents() ([]abi.Intent, error) {
-	return ask[[]abi.Intent](c, abi.HostService, abi.OpIntents, nil)
+	return c.ask[[]abi.Intent](abi.HostService, abi.OpIntents, nil)
 }
 
 // Intent says what became of one of the skill's sends.
 func (c *Call) Intent(id string) (abi.Intent, error) {
-	return ask[abi.Intent](c, abi.HostService, abi.OpIntent, id)
+	return c.ask[abi.Intent](abi.HostService, abi.OpIntent, id)
 }
 
 // Withdraw voids one of the skill's parked or scheduled sends.
 func (c *Call) Withdraw(id string) (abi.Intent, error) {
-	return ask[abi.Intent](c, abi.HostService, abi.OpWithdraw, id)
+	return c.ask[abi.Intent](abi.HostService, abi.OpWithdraw, id)
 }
 
 // Flush sends the skill's approved, scheduled intents that are due, as the daemon would.
 func (c *Call) Flush() ([]abi.Intent, error) {
-	return ask[[]abi.Intent](c, abi.HostService, abi.OpFlush, nil)
+	return c.ask[[]abi.Intent](abi.HostService, abi.OpFlush, nil)
 }
 
 // Status says whether the daemon is receiving a service's events.
 func (c *Call) Status(service string) (abi.Status, error) {
-	return ask[abi.Status](c, abi.HostService, abi.OpStatus, service)
+	return c.ask[abi.Status](abi.HostService, abi.OpStatus, service)
 }
 
 // Receiving reports whether the call began in a daemon that was receiving the service's
@@ -149,10 +149,10 @@ func (c *Call) Receiving(service string) bool {
 
 // Services names the services of a kind that the skill may use.
 func (c *Call) Services(kind string) ([]string, error) {
-	return ask[[]string](c, abi.HostService, abi.OpServices, kind)
+	return c.ask[[]string](abi.HostService, abi.OpServices, kind)
 }
 
-func ask[T any](c *Call, service, op string, in any) (T, error) {
+func (c *Call) ask[T any](service, op string, in any) (T, error) {
 	var out T
 	err := c.Request(service, op, in, &out)
 	return out, err

@@ -91,7 +91,7 @@ func TestAuditReportOffersAGrantThatStillWorks(t *testing.T) {
 	h, _, config := homeWithSignal(t)
 	h.Run("run", "signal-cli", "list_contacts").Expect(0)
 	h.Run("run", "signal-cli", "send_message", "--recipient", "Alice", "--message", "hi").Expect(3)
-	report := testhost.JSON[[]usage.Skill](h.Run("audit", "report", "signal-cli", "--json"))[0]
+	report := h.Run("audit", "report", "signal-cli", "--json").JSON[[]usage.Skill]()[0]
 	used := report.Services[slices.IndexFunc(report.Services, func(s usage.Service) bool { return s.Name == "signal-cli" })]
 	if used.Granted != "send" || used.Used != "read" || used.Refused["send"] != 1 || report.Smaller["outbox"] != usage.None {
 		t.Fatalf("got %+v", report)

@@ -14,7 +14,6 @@ import (
 	"github.com/skillhost/skillhost/host/skill"
 	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/internal/secret"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -70,7 +69,7 @@ func checkTarget(host *skill.Host) check.Target {
 		PublicHosts: config.MCP.PublicHosts, Listen: config.MCP.Listen, Units: config.MCP.CheckUnits,
 		Secrets: []string{tokens.SecretFile, tokens.File}, Private: []string{host.Home.Data},
 	}
-	if daemon, ok := policy.SettingsOf[*kinds.SignalCLI](config, "signal-cli"); ok {
+	if daemon, ok := config.SettingsOf[*kinds.SignalCLI]("signal-cli"); ok {
 		target.DaemonURL = daemon.URL
 	}
 	return target

@@ -37,7 +37,7 @@ func TestOldVariablesSetUpAServerThatPassesEveryCheck(t *testing.T) {
 	h.Run("config", "migrate", "--dry-run").Expect(0, signal.URL(), "127.0.0.1:0")
 	h.Run("run", "signal-cli", "send_attachment", "--recipient", "Alice", "--path", "note.txt", "--yes").Expect(0)
 	daemon := h.Serve()
-	results := testhost.JSON[[]check.Result](h.Run("check", "--json"))
+	results := h.Run("check", "--json").JSON[[]check.Result]()
 	for _, r := range results {
 		if r.Status != check.Pass {
 			t.Errorf("%+v", r)

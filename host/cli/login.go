@@ -16,7 +16,6 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/setup/slacklogin"
 	"github.com/skillhost/skillhost/internal/home"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk"
 	"github.com/skillhost/skillhost/sdk/abi"
@@ -65,7 +64,7 @@ func slackSession(ctx context.Context, app *shell.App, flags loginFlags) (slackl
 	if err != nil {
 		return slacklogin.Session{}, err
 	}
-	settings, ok := policy.SettingsOf[*kinds.Slack](host.Config(), flags.service)
+	settings, ok := host.Config().SettingsOf[*kinds.Slack](flags.service)
 	if !ok {
 		return slacklogin.Session{}, abi.Errorf(abi.Usage, "skills.toml has no enabled Slack service named %q", flags.service)
 	}

@@ -104,8 +104,11 @@ func (t *tour) serve() (stop func()) {
 		t.check(err)
 		return func() {}
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- daemon.Wait() }()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = daemon.Wait() // its log says why
+		ended <- struct{}{}
+	}()
 
 	t.await("the daemon", func() bool {
 		if len(ended) > 0 {

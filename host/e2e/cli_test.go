@@ -74,7 +74,7 @@ func TestASkillsOutputCannotActOnTheTerminal(t *testing.T) {
 	w := newWorld(t, "")
 	w.rogue("do", "say", "a\x1b]0;b\a\u009B\u202E שלום 👩‍👧").Expect(0, "a<U+001B>]0;b<U+0007><U+009B><U+202E> שלום 👩‍👧")
 	result := w.rogue("do", "say", "\u009B\u202E", "--json").Expect(0, `"\u009b\u202e"`)
-	if text := testhost.JSON[string](result); text != "\u009B\u202E" {
+	if text := result.JSON[string](); text != "\u009B\u202E" {
 		t.Errorf("the JSON now means %q", text)
 	}
 }

@@ -81,7 +81,7 @@ func (w *world) expectNothingPending() {
 
 func (w *world) notes() []string {
 	w.t.Helper()
-	return testhost.JSON[[]string](w.rogue("notes", "--json"))
+	return w.rogue("notes", "--json").JSON[[]string]()
 }
 
 func (w *world) awaitNote(text string) {

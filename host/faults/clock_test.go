@@ -53,7 +53,7 @@ func (w *world) limitSends(to string) {
 }
 
 // inDatabase returns the one value that a query finds in a file under the data folder.
-func inDatabase[T any](w *world, file, query string, args ...any) (value T) {
+func (w *world) inDatabase[T any](file, query string, args ...any) (value T) {
 	db := openDatabase(filepath.Join(w.Dirs().Data, file))
 	defer db.Close()
 	check(db.QueryRow(query, args...).Scan(&value))
@@ -64,7 +64,7 @@ func inDatabase[T any](w *world, file, query string, args ...any) (value T) {
 func (w *world) awaitCron(ahead time.Duration) {
 	w.t.Helper()
 	testhost.Eventually(w.t, fmt.Sprint("the cron event is planned by a clock that is ahead by ", ahead), func() bool {
-		return inDatabase[bool](w, "spool.db", `SELECT count(*) = 1 AND abs(max(due) - ?) < 2 * 3600000 FROM events WHERE skill = 'slack-draft' AND type LIKE 'cron%'`,
+		return w.inDatabase[bool]("spool.db", `SELECT count(*) = 1 AND abs(max(due) - ?) < 2 * 3600000 FROM events WHERE skill = 'slack-draft' AND type LIKE 'cron%'`,
 			time.Now().Add(ahead).UnixMilli())
 	})
 }
@@ -135,7 +135,7 @@ func TestRetriesGoOnAfterTheClockIsSetBack(t *testing.T) {
 	text := w.newText("incoming", incoming|approved|owed)
 	w.signal.Receive(signalcli.Message{From: signalcli.Bob, Text: text})
 	testhost.Eventually(t, "an event has failed", func() bool {
-		return inDatabase[bool](w, "spool.db", `SELECT count(*) > 0 FROM events WHERE skill = 'replier' AND attempts > 0`)
+		return w.inDatabase[bool]("spool.db", `SELECT count(*) > 0 FROM events WHERE skill = 'replier' AND attempts > 0`)
 	})
 	setClock(-year)
 	w.configure("2m", "")

@@ -40,7 +40,7 @@ func (w *world) expectInHistory(want bool, messages ...signalcli.Message) {
 func (w *world) awaitErased(m signalcli.Message) {
 	w.t.Helper()
 	testhost.Eventually(w.t, "the daemon removes "+m.Text, func() bool {
-		return inDatabase[bool](w, "skills/signal-cli/store.db", `SELECT count(*) = 0 FROM messages WHERE body = ?`, m.Text)
+		return w.inDatabase[bool]("skills/signal-cli/store.db", `SELECT count(*) = 0 FROM messages WHERE body = ?`, m.Text)
 	})
 }
 

@@ -127,7 +127,7 @@ func (w *world) settle() {
 		}
 	}()
 	testhost.Eventually(w.t, "no message and no send waits", func() bool {
-		now = testhost.JSON[status](w.Run("status", "--json"))
+		now = w.Run("status", "--json").JSON[status]()
 		busy := slices.ContainsFunc(now.Events, func(q spool.Queue) bool { return q.SetAside > 0 || strings.HasPrefix(q.Type, "signal") })
 		return !busy && now.Outbox[abi.StateScheduled]+now.Outbox[abi.StateSending] == 0
 	})

@@ -152,7 +152,7 @@ type item struct{ State, Summary, Problem string }
 
 func (o *office) inbox() map[string]item {
 	items := map[string]item{}
-	for _, it := range testhost.JSON[struct{ Items []item }](o.Run("run", "slack-draft", "inbox", "--all", "--limit=10000", "--json")).Items {
+	for _, it := range o.Run("run", "slack-draft", "inbox", "--all", "--limit=10000", "--json").JSON[struct{ Items []item }]().Items {
 		items[textPattern.FindString(it.Summary)] = it
 	}
 	return items

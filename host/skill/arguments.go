@@ -60,7 +60,7 @@ func (s *Skill) arguments(cmd *abi.Command, given json.RawMessage) (*arguments, 
 		return nil, err
 	}
 	// To a schema 1.0 is an integer, and some clients write every number so. To a guest's decoder it is not.
-	err = (*jsontext.Value)(&args.encoded).Format(jsontext.CanonicalizeRawFloats(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err = args.encoded.Format(jsontext.CanonicalizeRawFloats(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return nil, err
 	}

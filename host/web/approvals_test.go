@@ -39,7 +39,7 @@ func TestApprovalsArriveLiveAndWhole(t *testing.T) {
 	s.park("send_message", signalcli.Bob.Number, text)
 	s.park("send_message", "Alice", "Not this one")
 	b.sees("First line\n"+markupShown+"\n", "long the end", markupShown+" (", signalcli.Bob.Number, "Not this one")
-	if title := eval[string](b, "document.title"); !strings.HasPrefix(title, "(2) Approvals") {
+	if title := b.eval[string]("document.title"); !strings.HasPrefix(title, "(2) Approvals") {
 		t.Errorf("the title is %q", title)
 	}
 	b.inspect("approvals-markup")
@@ -67,7 +67,7 @@ func TestApprovalsShowFilesAndCards(t *testing.T) {
 	b.inspect("approvals")
 	b.click("See what it answers")
 	b.await("the question is marked", func() bool {
-		return strings.Contains(eval[string](b, "document.querySelector('article:has(> :target)').innerText"), "release notes today?")
+		return strings.Contains(b.eval[string]("document.querySelector('article:has(> :target)').innerText"), "release notes today?")
 	})
 	b.click("Approvals")
 
@@ -75,7 +75,7 @@ func TestApprovalsShowFilesAndCards(t *testing.T) {
 	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 30, 20))))
 	s.park("send_attachment", "Alice", "--path", s.WriteFile("signal-outbox/map.png", picture.String()))
 	b.sees("map.png (image/png")
-	b.await("the picture shows", func() bool { return eval[int](b, "document.querySelector('.files img').naturalWidth") == 30 })
+	b.await("the picture shows", func() bool { return b.eval[int]("document.querySelector('.files img').naturalWidth") == 30 })
 
 	s.park("send_attachment", "Alice", "--path", s.WriteFile("signal-outbox/page.html", "<script>alert(1)</script>"))
 	c := s.signIn()
@@ -124,16 +124,16 @@ func TestButtonThatSlidUnderThePointerIgnoresTheClick(t *testing.T) {
 	s.park("send_message", "Bob", "Second")
 	b := s.open()
 	b.await("the buttons take clicks", func() bool {
-		return eval[bool](b, "document.readyState === 'complete' && !document.querySelector('[aria-disabled]')")
+		return b.eval[bool]("document.readyState === 'complete' && !document.querySelector('[aria-disabled]')")
 	})
 	// The click lands in the very moment in which the first card goes.
-	eval[bool](b, `new MutationObserver((_, observer) => {
+	b.eval[bool](`new MutationObserver((_, observer) => {
 		observer.disconnect();
 		document.addEventListener('submit', (event) => { window.ignored = event.defaultPrevented; }, {once: true});
 		document.querySelector('.primary').click();
 	}).observe(document.getElementById('page'), {childList: true})`)
 	s.Run("deny", s.Pending()[0].ID).Expect(0)
-	b.await("the click is handled", func() bool { return eval[bool](b, "window.ignored") || len(s.delivered()) > 0 })
+	b.await("the click is handled", func() bool { return b.eval[bool]("window.ignored") || len(s.delivered()) > 0 })
 	if sent := s.delivered(); len(sent) > 0 {
 		t.Errorf("%q went out unread", sent)
 	}
@@ -148,7 +148,7 @@ func TestKeyboardAlone(t *testing.T) {
 	b.do(chromedp.KeyEvent("jj" + kb.Tab))
 	s.park("send_message", "Bob", "Third")
 	b.sees("Third") // an update leaves the focus where it is
-	b.await("the button takes presses", func() bool { return eval[bool](b, "document.activeElement.matches('.primary:not([aria-disabled])')") })
+	b.await("the button takes presses", func() bool { return b.eval[bool]("document.activeElement.matches('.primary:not([aria-disabled])')") })
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.sees("Sent.")
 	if sent := s.delivered(); len(sent) != 1 || sent[0] != "Second" {

@@ -91,7 +91,7 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 // eval gives the zero value while a page is on its way.
-func eval[T any](b *tab, format string, args ...any) T {
+func (b *tab) eval[T any](format string, args ...any) T {
 	ctx, cancel := context.WithTimeout(b.ctx, 10*time.Second)
 	defer cancel()
 	value, _ := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
@@ -99,7 +99,7 @@ func eval[T any](b *tab, format string, args ...any) T {
 }
 
 func (b *tab) text() string {
-	return eval[string](b, "document.readyState === 'complete' ? document.body.innerText : ''")
+	return b.eval[string]("document.readyState === 'complete' ? document.body.innerText : ''")
 }
 
 func (b *tab) await(what string, holds func() bool) {
@@ -132,7 +132,7 @@ func (b *tab) click(label string) {
 	b.t.Helper()
 	var point []float64
 	b.await("the page offers "+label, func() bool {
-		point = eval[[]float64](b, `{
+		point = b.eval[[]float64](`{
 			const control = [...document.querySelectorAll('a, button, summary')]
 				.filter((c) => c.checkVisibility() && c.innerText.split('\n')[0].trim() === %q)
 				.sort((a, b) => !a.closest('.menu[open] form') - !b.closest('.menu[open] form'))[0];
@@ -149,7 +149,7 @@ func (b *tab) click(label string) {
 func (b *tab) fill(name, text string) {
 	b.t.Helper()
 	b.await("the page has the field "+name, func() bool {
-		return eval[bool](b, `{
+		return b.eval[bool](`{
 			const field = [...document.getElementsByName(%q)].find((f) => f.matches('input') && f.checkVisibility());
 			field.focus(); field.value = '';
 			document.readyState === 'complete';
@@ -162,9 +162,9 @@ func (b *tab) fill(name, text string) {
 func (b *tab) inspect(name string) {
 	b.t.Helper()
 	b.await("the page is at rest", func() bool {
-		return eval[bool](b, "document.readyState === 'complete' && !document.querySelector('[aria-disabled]')")
+		return b.eval[bool]("document.readyState === 'complete' && !document.querySelector('[aria-disabled]')")
 	})
-	if eval[bool](b, "document.querySelector('main img[src=x], main script, main u') !== null") || strings.ContainsAny(b.text(), "\u202e\u2066") {
+	if b.eval[bool]("document.querySelector('main img[src=x], main script, main u') !== null") || strings.ContainsAny(b.text(), "\u202e\u2066") {
 		b.t.Errorf("%s lets other people's text act:\n%s", name, b.text())
 	}
 	grounds := map[string]bool{}
@@ -177,8 +177,8 @@ func (b *tab) inspect(name string) {
 			_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 			return err
 		}))
-		grounds[eval[string](b, "getComputedStyle(document.body).backgroundColor")] = true
-		if width := eval[int64](b, "document.documentElement.scrollWidth"); width > look.width {
+		grounds[b.eval[string]("getComputedStyle(document.body).backgroundColor")] = true
+		if width := b.eval[int64]("document.documentElement.scrollWidth"); width > look.width {
 			b.t.Errorf("%s is %d pixels wide in a window of %d", name, width, look.width)
 		}
 		b.screenshot(name + "-" + look.name)
@@ -191,7 +191,7 @@ func (b *tab) inspect(name string) {
 func (b *tab) screenshot(name string) {
 	b.t.Helper()
 	if dir := os.Getenv(screenshotsVariable); dir != "" {
-		eval[bool](b, "scrollTo(0, 0)")
+		b.eval[bool]("scrollTo(0, 0)")
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		check(b.t, err)
 		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600))

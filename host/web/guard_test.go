@@ -103,7 +103,7 @@ func TestAnotherLocalServerGetsNothingFromTheBrowser(t *testing.T) {
 	defer neighbour.Close()
 	b := newTab(t)
 	b.visit(s.link())
-	eval[string](b, "location.href = %q", neighbour.URL)
+	b.eval[string]("location.href = %q", neighbour.URL)
 	if header := <-heard; header.Get("Cookie") != "" || header.Get("Referer") != "" {
 		t.Errorf("another port was told %v", header)
 	}

@@ -153,12 +153,12 @@ func TestSkillsAndSetup(t *testing.T) {
 	b.seesNo("host login slack")
 	b.inspect("setup")
 	const signalFails = "[...document.querySelectorAll('#checks .bad strong')].some((name) => name.innerText.includes('signal-cli'))"
-	if eval[bool](b, signalFails) {
+	if b.eval[bool](signalFails) {
 		t.Errorf("signal-cli fails while it runs:\n%s", b.text())
 	}
 	s.signal.Close()
 	b.click("Check again")
-	b.await("signal-cli fails", func() bool { return eval[bool](b, signalFails) })
+	b.await("signal-cli fails", func() bool { return b.eval[bool](signalFails) })
 }
 
 func TestSetupKnowsANamedMCPClient(t *testing.T) {
@@ -188,7 +188,7 @@ func TestAuditFiltersPagesAndChain(t *testing.T) {
 	b := s.open()
 	rows := func(n int) {
 		t.Helper()
-		b.await(fmt.Sprint(n, " rows show"), func() bool { return eval[int](b, "document.querySelectorAll('tbody tr').length") == n })
+		b.await(fmt.Sprint(n, " rows show"), func() bool { return b.eval[int]("document.querySelectorAll('tbody tr').length") == n })
 	}
 	b.click("Audit log")
 	b.sees("The chain is intact. 53 records", "52 allowed", "1 refused", markupShown)
@@ -197,7 +197,7 @@ func TestAuditFiltersPagesAndChain(t *testing.T) {
 	rows(3)
 	b.inspect("audit")
 
-	eval[string](b, "document.querySelector('[name=decision]').value = 'refused'")
+	b.eval[string]("document.querySelector('[name=decision]').value = 'refused'")
 	b.fill("since", "1h")
 	b.click("Filter")
 	rows(1)
@@ -210,7 +210,7 @@ func TestAuditFiltersPagesAndChain(t *testing.T) {
 	b.sees("Before: ", "teatime")
 	b.click("Clear")
 	rows(50)
-	eval[bool](b, "document.querySelector('.bars a').click()")
+	b.eval[bool]("document.querySelector('.bars a').click()")
 	b.sees("No record matches")
 
 	segments, _ := filepath.Glob(filepath.Join(s.Dirs().Audit(), "*", "*.jsonl"))

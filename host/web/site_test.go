@@ -101,7 +101,7 @@ func (s *site) mention(user, text string) slack.Message {
 	s.t.Helper()
 	s.daemon.AwaitConnected("slack")
 	drafted := func() int {
-		return testhost.JSON[struct{ Total int }](s.Run("run", "slack-draft", "inbox", "--state=drafted", "--json")).Total
+		return s.Run("run", "slack-draft", "inbox", "--state=drafted", "--json").JSON[struct{ Total int }]().Total
 	}
 	before := drafted()
 	m := s.slack.Post(slack.Message{Channel: slack.General, User: user, Text: "<@" + slack.Owner + "> " + text})

@@ -32,7 +32,7 @@ type listed[T any] struct {
 	Err    error
 }
 
-func list[T any](d *dashboard, v *visit, skillName, command string) (l listed[T]) {
+func (d *dashboard) list[T any](v *visit, skillName, command string) (l listed[T]) {
 	if l.Off = !d.hasSkill(skillName); !l.Off {
 		l.Result, l.Err = invoke[T](v.Context(), d.host, abi.Read, skillName, command, struct{}{})
 	}
@@ -50,8 +50,8 @@ func (d *dashboard) watchesPage(v *visit) (any, error) {
 	view := watchesView{Scheduled: scheduled}
 	slices.SortStableFunc(view.Scheduled, func(a, b intentCard) int { return a.NotBefore.Compare(b.NotBefore) })
 	var both sync.WaitGroup
-	both.Go(func() { view.Chats = list[chatWatches](d, v, desktopSkill, "watches") })
-	both.Go(func() { view.Threads = list[threadWatches](d, v, slackSkill, "watch list") })
+	both.Go(func() { view.Chats = d.list[chatWatches](v, desktopSkill, "watches") })
+	both.Go(func() { view.Threads = d.list[threadWatches](v, slackSkill, "watch list") })
 	both.Wait()
 	return view, err
 }

@@ -63,7 +63,7 @@ func (w *worker) call(ctx context.Context, c Call) ([]byte, error) {
 func (x *exchange) run(ctx context.Context) (wire.Result, []byte, error) {
 	conn := x.worker.conn
 	call := wire.Call{Export: x.Export, Plain: x.Plain, Config: x.Config}
-	if err := wire.SendMessage(conn, wire.Invoke, call, x.Input); err != nil {
+	if err := conn.SendMessage(wire.Invoke, call, x.Input); err != nil {
 		return wire.Result{}, nil, fmt.Errorf("%w: %w", errUndelivered, x.broken(err))
 	}
 	for {
@@ -72,7 +72,7 @@ func (x *exchange) run(ctx context.Context) (wire.Result, []byte, error) {
 			return wire.Result{}, nil, x.broken(err)
 		}
 		if kind == wire.Done {
-			result, output, err := wire.FinishMessage[wire.Result](conn, payload)
+			result, output, err := conn.FinishMessage[wire.Result](payload)
 			return result, output, x.broken(err)
 		}
 		// Authority ends with the call, even for a frame that was already on its way.
@@ -130,7 +130,7 @@ func (x *exchange) answer(ctx context.Context, request []byte) error {
 }
 
 func (x *exchange) fetch(ctx context.Context, head []byte) error {
-	request, body, err := wire.FinishMessage[HTTPRequest](x.worker.conn, head)
+	request, body, err := x.worker.conn.FinishMessage[HTTPRequest](head)
 	if err != nil {
 		return x.broken(err)
 	}
@@ -147,7 +147,7 @@ func (x *exchange) fetch(ctx context.Context, head []byte) error {
 	if err != nil {
 		return fmt.Errorf("an HTTP request of skill %s failed: %w", x.worker.skill, err)
 	}
-	return x.broken(wire.SendMessage(x.worker.conn, wire.HTTPReply, response, response.Body))
+	return x.broken(x.worker.conn.SendMessage(wire.HTTPReply, response, response.Body))
 }
 
 func (x *exchange) print(text []byte) error {

@@ -13,7 +13,7 @@ import (
 func TestNoReplyComesOnceTheCallHasEnded(t *testing.T) {
 	for name, ask := range map[string]func(*wire.Conn) error{
 		"request": func(guest *wire.Conn) error { return guest.Send(wire.Request, nil) },
-		"HTTP":    func(guest *wire.Conn) error { return wire.SendMessage(guest, wire.HTTP, HTTPRequest{}, nil) },
+		"HTTP":    func(guest *wire.Conn) error { return guest.SendMessage(wire.HTTP, HTTPRequest{}, nil) },
 	} {
 		var asked, replied bytes.Buffer
 		must(t, ask(wire.NewConn(nil, &asked)))

@@ -146,7 +146,7 @@ func TestAddressSpaceIsBounded(t *testing.T) {
 		job.Dir, job.Build = filepath.Join(t.TempDir(), "missing"), engine.Build()
 		return func(mib int) error {
 			var input bytes.Buffer
-			must(t, wire.SendMessage(wire.NewConn(nil, &input), wire.Start, job, nil))
+			must(t, wire.NewConn(nil, &input).SendMessage(wire.Start, job, nil))
 			child := exec.CommandContext(t.Context(), os.Args[0], mapperArg, strconv.Itoa(mib+cgoMiB()))
 			child.Stdin = &input
 			if output, err := child.CombinedOutput(); err != nil {

@@ -109,7 +109,7 @@ func (p *Pool) start(id identity, entry *cache.Entry) (*worker, error) {
 		return nil, err
 	}
 	// If this fails the child is dead, and awaitLoad says why.
-	_ = wire.SendMessage(child.conn, wire.Start, wire.Job{Dir: entry.Dir, MemoryBytes: id.memoryBytes, Build: engine.Build()}, nil)
+	_ = child.conn.SendMessage(wire.Start, wire.Job{Dir: entry.Dir, MemoryBytes: id.memoryBytes, Build: engine.Build()}, nil)
 	return &worker{process: child, identity: id, entry: entry}, nil
 }
 
@@ -122,7 +122,7 @@ func (w *worker) awaitLoad(ctx context.Context) error {
 	if err := w.entry.Verify(); err != nil {
 		return err
 	}
-	result, _, err := wire.ReceiveMessage[wire.Result](w.conn, wire.Done)
+	result, _, err := w.conn.ReceiveMessage[wire.Result](wire.Done)
 	if err != nil {
 		cause, detail := w.lastWords(err)
 		return errors.New(cmp.Or(detail, "its worker "+string(cause)+" without end"))
@@ -167,8 +167,8 @@ func (p *Pool) compile(ctx context.Context, m Module, dir string) error {
 
 	var result wire.Result
 	job := wire.Job{Compile: true, Dir: dir, MemoryBytes: p.options.CompileMemoryBytes, Build: engine.Build()}
-	if err = wire.SendMessage(child.conn, wire.Start, job, module); err == nil {
-		result, _, err = wire.ReceiveMessage[wire.Result](child.conn, wire.Done)
+	if err = child.conn.SendMessage(wire.Start, job, module); err == nil {
+		result, _, err = child.conn.ReceiveMessage[wire.Result](wire.Done)
 	}
 	switch {
 	case ctx.Err() != nil:

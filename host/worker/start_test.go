@@ -194,6 +194,6 @@ func TestAWorkerOfAnotherBuildAsksForARestart(t *testing.T) {
 	must(t, err)
 	defer child.kill()
 	w := &worker{process: child, entry: entryOf(t, pool, m)}
-	must(t, wire.SendMessage(child.conn, wire.Start, wire.Job{Dir: w.entry.Dir, MemoryBytes: DefaultMemoryBytes, Build: "older"}, nil))
+	must(t, child.conn.SendMessage(wire.Start, wire.Job{Dir: w.entry.Dir, MemoryBytes: DefaultMemoryBytes, Build: "older"}, nil))
 	wantError(t, w.awaitLoad(t.Context()), `"host stop" and "host start"`)
 }

@@ -39,7 +39,7 @@ func (v *visit) identify(ctx context.Context, verb, selector string, listed ...s
 		// Even the kind of refusal would say whether the selector matched.
 		return control{}, abi.Errorf(abi.Refused, "%s has a chats list, so it cannot %s by selector", v.call.Skill, verb)
 	}
-	found, err := ask[control](ctx, v, glance, "identify", selector)
+	found, err := v.ask[control](ctx, glance, "identify", selector)
 	if err == nil && !slices.Contains(listed, found.Name) {
 		err = abi.Errorf(abi.Refused, "the app's profile does not say what it means to %s there, so no setting allows it", verb)
 	}

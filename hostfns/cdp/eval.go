@@ -48,7 +48,7 @@ func (v *visit) prepareEval(_ context.Context, source string) (hostfns.Action, e
 			WithHint(`inside a string, write it as "\u0061sync"`)
 	}
 	return hostfns.Action{Effect: abi.Read, Run: func(ctx context.Context) (value []byte, err error) {
-		if secret, err := ask[bool](ctx, v, glance, "showsSecrets", nil); err != nil {
+		if secret, err := v.ask[bool](ctx, glance, "showsSecrets", nil); err != nil {
 			return nil, err
 		} else if secret {
 			return nil, abi.Errorf(abi.Refused, "no script runs while Signal Desktop shows its settings or the code that links it").

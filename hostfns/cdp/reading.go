@@ -26,7 +26,7 @@ type chatQuery struct {
 }
 
 func (v *visit) tabs(ctx context.Context) ([]wire.Tab, error) {
-	title, err := ask[string](ctx, v, glance, "title", nil)
+	title, err := v.ask[string](ctx, glance, "title", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (v *visit) list(ctx context.Context, query chatQuery) (chatList, error) {
 	if query.Inbox || query.Archive || query.Search != "" {
 		p = journey
 	}
-	return ask[chatList](ctx, v, p, "chats", query)
+	return v.ask[chatList](ctx, p, "chats", query)
 }
 
 // searchText returns a query as the search box takes it.
@@ -124,12 +124,12 @@ func (v *visit) prepareOpen(ctx context.Context, request wire.Opening) (hostfns.
 	open := opening{Chat: refOf(row), Keep: request.Keep}
 	marks := request.MarkRead
 	if !marks && !slices.Contains(v.mayMark, row.ID) {
-		if marks, err = ask[bool](ctx, v, journey, "wouldMark", open.Chat); err != nil {
+		if marks, err = v.ask[bool](ctx, journey, "wouldMark", open.Chat); err != nil {
 			return hostfns.Action{}, err
 		}
 	}
 	if !marks {
-		return read(func(ctx context.Context) (wire.Opened, error) { return ask[wire.Opened](ctx, v, journey, "open", open) }), nil
+		return read(func(ctx context.Context) (wire.Opened, error) { return v.ask[wire.Opened](ctx, journey, "open", open) }), nil
 	}
 	content := gate.Content{
 		Action: "open a chat and mark it as read", Recipients: []abi.Recipient{recipientOf(row)}, Routine: true,
@@ -148,7 +148,7 @@ func (v *visit) prepareOpen(ctx context.Context, request wire.Opening) (hostfns.
 func (v *visit) readableOrOpen(ctx context.Context, typed string) (wire.Row, error) {
 	if typed == "" {
 		var err error
-		if typed, err = ask[string](ctx, v, glance, "openChatId", nil); err != nil {
+		if typed, err = v.ask[string](ctx, glance, "openChatId", nil); err != nil {
 			return wire.Row{}, err
 		} else if typed == "" {
 			return wire.Row{}, v.service.problem("no-chat", "")
@@ -182,6 +182,6 @@ func (v *visit) prepareMessages(ctx context.Context, query wire.MessageQuery) (h
 // passOn is a read whose value goes to the skill as the script gave it.
 func passOn(v *visit, step string, args any) hostfns.Action {
 	return hostfns.Action{Effect: abi.Read, ChatsChecked: true, Run: func(ctx context.Context) ([]byte, error) {
-		return ask[json.RawMessage](ctx, v, journey, step, args)
+		return v.ask[json.RawMessage](ctx, journey, step, args)
 	}}
 }

@@ -141,7 +141,7 @@ func (s *Service) Deliver(ctx context.Context, call *hostfns.Call, intent *gate.
 	var reply []byte
 	var err error
 	if p.MarkRead {
-		reply, err = ask[json.RawMessage](ctx, v, journey, "open", opening{Chat: chat, Keep: p.Keep})
+		reply, err = v.ask[json.RawMessage](ctx, journey, "open", opening{Chat: chat, Keep: p.Keep})
 	} else {
 		reply, err = v.send(ctx, outgoing{Chat: chat, Text: intent.Text, Files: append([]gate.File{}, intent.Files...)})
 	}

@@ -33,7 +33,7 @@ type visit struct {
 }
 
 func (s *Service) visit(call *hostfns.Call) *visit {
-	v, _ := hostfns.Hold(call, s, func() (*visit, error) {
+	v, _ := call.Hold(s, func() (*visit, error) {
 		return &visit{service: s, call: call, resolved: map[string]wire.Row{}}, nil
 	})
 	return v
@@ -78,7 +78,7 @@ const (
 )
 
 // ask runs a step that is safe to repeat, and decodes its value.
-func ask[T any](ctx context.Context, v *visit, p pace, step string, args any) (T, error) {
+func (v *visit) ask[T any](ctx context.Context, p pace, step string, args any) (T, error) {
 	var raw []byte
 	err := v.use(ctx, func(t *turn) error {
 		return t.retry(ctx, func() (err error) {

@@ -32,7 +32,7 @@ func (t *turn) Close() error {
 
 // takeTurn fails if the config changed during the wait, since the grant or the program may be gone.
 func (s *Service) takeTurn(ctx context.Context, call *hostfns.Call, onlyPromptly bool) (*turn, error) {
-	t, _ := hostfns.Hold(call, s, func() (*turn, error) {
+	t, _ := call.Hold(s, func() (*turn, error) {
 		turns, _ := s.turns.LoadOrStore(call.Skill, semaphore.NewWeighted(wire.Turns))
 		return &turn{turns: turns.(*semaphore.Weighted)}, nil
 	})

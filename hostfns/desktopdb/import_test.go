@@ -60,7 +60,7 @@ func (i *importer) tool(name string, args ...string) testhost.Result {
 
 func (i *importer) want(tool string, imported, total int) importResult {
 	i.t.Helper()
-	got := testhost.JSON[importResult](i.tool(tool))
+	got := i.tool(tool).JSON[importResult]()
 	if got.Imported != imported || got.Total != total || got.Skipped != total-imported {
 		i.t.Fatalf("%s gave %+v, want %d of %d", tool, got, imported, total)
 	}
@@ -68,7 +68,7 @@ func (i *importer) want(tool string, imported, total int) importResult {
 }
 
 func (i *importer) chat(who string) []storedMessage {
-	return testhost.JSON[struct{ Messages []storedMessage }](i.tool("get_conversation", who)).Messages
+	return i.tool("get_conversation", who).JSON[struct{ Messages []storedMessage }]().Messages
 }
 
 func (i *importer) wantBodies(who string, want ...string) {
@@ -136,7 +136,7 @@ func TestLiveAndImportedCopiesAreOneMessage(t *testing.T) {
 	i := newImporter(t)
 	first := i.daemon.Receive(people.Message{From: people.Alice, Text: "live first", Timestamp: lastMonth})
 	i.tool("receive_messages").Expect(0, "live first")
-	sent := testhost.JSON[struct{ Timestamp int64 }](i.tool("send_message", "Alice", "sent here", "--yes")).Timestamp
+	sent := i.tool("send_message", "Alice", "sent here", "--yes").JSON[struct{ Timestamp int64 }]().Timestamp
 	desktopdb.Must(t, i.profile.Add(
 		standin.Message{Chat: "Alice", From: people.Alice.UUID, SentAt: first, Body: "live first"},
 		standin.Message{Chat: "Alice", From: people.Alice.UUID, SentAt: first + 1, Body: "imported first"},

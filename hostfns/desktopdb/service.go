@@ -50,7 +50,7 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 		return hostfns.Action{}, err
 	}
 	return hostfns.Action{Effect: abi.Read, Run: func(ctx context.Context) ([]byte, error) {
-		session, err := hostfns.Hold(call, s, func() (*session, error) { return s.open(ctx) })
+		session, err := call.Hold(s, func() (*session, error) { return s.open(ctx) })
 		if err != nil {
 			return nil, err
 		}

@@ -57,7 +57,7 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 	}
 	if s.settings.Trusted && r.observes() {
 		return hostfns.Action{Op: r.Method, Effect: abi.Read, ChatsChecked: true, Run: func(ctx context.Context) ([]byte, error) {
-			via, _ := hostfns.Hold(call, s, s.newTransport) // making one cannot fail
+			via, _ := call.Hold(s, s.newTransport) // making one cannot fail
 			return s.exchange(ctx, via, r, abi.Read)
 		}}, nil
 	}

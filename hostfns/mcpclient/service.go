@@ -66,9 +66,9 @@ func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body
 // held returns the call's own server, starting it again if it has failed.
 func (s *Service) held(ctx context.Context, call *hostfns.Call) (*session, error) {
 	start := func() (*session, error) { return s.start(ctx) }
-	run, err := hostfns.Hold(call, s, start)
+	run, err := call.Hold(s, start)
 	for err == nil && run.client == nil {
-		run, err = hostfns.Hold(call, run, start)
+		run, err = call.Hold(run, start)
 	}
 	return run, err
 }

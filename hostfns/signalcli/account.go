@@ -17,7 +17,7 @@ func (s *Service) knownOwner() api.Account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.owner == nil {
-		owner := recall[api.Account](s, ownerFile)
+		owner := s.recall[api.Account](ownerFile)
 		owner.Number = cmp.Or(owner.Number, s.configured)
 		s.owner = &owner
 	}
@@ -34,7 +34,7 @@ func (s *Service) learnOwner(owner api.Account) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.owner = &owner
-	remember(s, ownerFile, owner)
+	s.remember(ownerFile, owner)
 }
 
 // account returns the owner, asking the daemon for what is missing. Only a missing number is an error.
@@ -61,7 +61,7 @@ func (s *Service) account(ctx context.Context) (api.Account, error) {
 
 // loadedAccounts is nil for a daemon that was started with -a, which has no way to list its one account.
 func (s *Service) loadedAccounts(ctx context.Context) ([]string, error) {
-	accounts, err := lookUp[[]api.Account](ctx, s, "listAccounts", nil)
+	accounts, err := s.lookUp[[]api.Account](ctx, "listAccounts", nil)
 	if hasCode(err, codeNoMethod) {
 		return nil, nil
 	}
@@ -86,7 +86,7 @@ type daemonInfo struct {
 
 // probe calls a real method, since /api/v1/check answers 200 whatever the host name and account.
 func (s *Service) probe(ctx context.Context) (daemonInfo, error) {
-	answer, err := lookUp[struct{ Version string }](ctx, s, "version", nil)
+	answer, err := s.lookUp[struct{ Version string }](ctx, "version", nil)
 	if errors.Is(err, errUnreadable) || err == nil && answer.Version == "" {
 		err = s.notTheDaemon("it does not speak JSON-RPC")
 	}

@@ -115,7 +115,7 @@ func (s *Service) lastBook() *addressBook {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.book == nil {
-		book := recall[addressBook](s, bookFile)
+		book := s.recall[addressBook](bookFile)
 		book.indexNames()
 		s.book = &book
 	}
@@ -147,7 +147,7 @@ func (callBook) Close() error { return nil }
 // currentBook asks the daemon once per call. While the daemon is down it gives
 // the last copy, so that messages can still be scheduled.
 func (s *Service) currentBook(ctx context.Context, call *hostfns.Call) (*addressBook, error) {
-	held, err := hostfns.Hold(call, s, func() (callBook, error) {
+	held, err := call.Hold(s, func() (callBook, error) {
 		book, err := s.fetchBook(ctx)
 		if abi.Is(err, abi.Unreachable) {
 			last := *s.lastBook()
@@ -165,8 +165,8 @@ func (s *Service) fetchBook(ctx context.Context) (*addressBook, error) {
 	var groups *list[api.Group]
 	var groupsErr error
 	var asking sync.WaitGroup
-	asking.Go(func() { groups, groupsErr = fetchList(ctx, s, api.ListGroups, &s.groups) })
-	contacts, err := fetchList(ctx, s, api.ListContacts, &s.contacts)
+	asking.Go(func() { groups, groupsErr = s.fetchList(ctx, api.ListGroups, &s.groups) })
+	contacts, err := s.fetchList(ctx, api.ListContacts, &s.contacts)
 	asking.Wait()
 	if err := cmp.Or(err, groupsErr); err != nil {
 		return nil, err
@@ -174,7 +174,7 @@ func (s *Service) fetchBook(ctx context.Context) (*addressBook, error) {
 	book := *s.heldBook()
 	if book.contacts != contacts || book.groups != groups {
 		book = newBook(contacts, groups)
-		remember(s, bookFile, book)
+		s.remember(bookFile, book)
 	}
 	book.fetched = time.Now()
 	s.mu.Lock()
@@ -197,5 +197,5 @@ func newBook(contacts *list[api.Contact], groups *list[api.Group]) addressBook {
 
 // fetchPerson also finds people who are not contacts.
 func (s *Service) fetchPerson(ctx context.Context, id string) ([]api.Contact, error) {
-	return lookUp[[]api.Contact](ctx, s, "listContacts", params{}.with("recipient", []string{id}).with("allRecipients", true))
+	return s.lookUp[[]api.Contact](ctx, "listContacts", params{}.with("recipient", []string{id}).with("allRecipients", true))
 }

@@ -64,7 +64,7 @@ func (f *fixture) prepare(op string, request any) (hostfns.Action, error) {
 }
 
 // ask does what the gateway does with a request that policy allows.
-func ask[T any](f *fixture, op string, request any) (T, error) {
+func (f *fixture) ask[T any](op string, request any) (T, error) {
 	var result T
 	var reply []byte
 	action, err := f.prepare(op, request)
@@ -82,7 +82,7 @@ func ask[T any](f *fixture, op string, request any) (T, error) {
 }
 
 func (f *fixture) do(change api.Change) (api.Sent, error) {
-	return ask[api.Sent](f, change.Method(), change)
+	return f.ask[api.Sent](change.Method(), change)
 }
 
 func (f *fixture) handle(name, mediaType string, data []byte) abi.Handle {
@@ -160,7 +160,7 @@ func (m *memorySink) isConnected() bool {
 	return m.connected > 0
 }
 
-func eventsOf[T ~string](m *memorySink, eventType T) []hostfns.Event {
+func (m *memorySink) eventsOf[T ~string](eventType T) []hostfns.Event {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(m.events), func(e hostfns.Event) bool { return e.Type != string(eventType) })

@@ -72,7 +72,7 @@ func TestTheLimitsOfAnAnswer(t *testing.T) {
 	f.restart(server.URL, "")
 	answer.Store(new(`{"result":[]}`))
 	limittest.Check(t, "One poll with `receive`: 60 s", "60 seconds", 60, func(n int) error {
-		_, err := ask[api.Received](f, "receive", n)
+		_, err := f.ask[api.Received]("receive", n)
 		return err
 	})
 	limittest.Check(t, "Any other answer from the daemon: 64 MiB", "over the limit of 64 MiB", 64<<20, func(n int) error {
@@ -80,7 +80,7 @@ func TestTheLimitsOfAnAnswer(t *testing.T) {
 		return f.call(t.Context(), time.Minute, "version", nil, new(int))
 	})
 	answer.Store(new(`{"result":[{"note":` + strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000) + `}]}`))
-	if _, err := ask[[]api.Contact](f, "listContacts", api.Lookup{}); err == nil || !strings.Contains(err.Error(), "could not be read") {
+	if _, err := f.ask[[]api.Contact]("listContacts", api.Lookup{}); err == nil || !strings.Contains(err.Error(), "could not be read") {
 		t.Errorf("an answer that is nested without end: %v", err)
 	}
 }
@@ -116,8 +116,8 @@ func TestTextsAndListsAreBounded(t *testing.T) {
 		for range n {
 			f.daemon.Receive(standin.Message{From: standin.Alice, Text: "hi"})
 		}
-		polled, err := ask[api.Received](f, "receive", 0)
-		if _, doneErr := ask[struct{}](f, "receiveDone", nil); err != nil || doneErr != nil {
+		polled, err := f.ask[api.Received]("receive", 0)
+		if _, doneErr := f.ask[struct{}]("receiveDone", nil); err != nil || doneErr != nil {
 			t.Fatal(err, doneErr)
 		}
 		return len(polled.Events)
@@ -137,7 +137,7 @@ func TestTheServiceWaitsOnlySoLong(t *testing.T) {
 	})
 	limittest.Waits(t, "Wait for a look-up, and for a send: 1 minute", "took over 1m0s", time.Minute, func(t *testing.T, span time.Duration) error {
 		f.client.Transport = limittest.Slow(t, span, `{"result":0}`)
-		_, err := lookUp[int](t.Context(), f.Service, "version", nil)
+		_, err := f.Service.lookUp[int](t.Context(), "version", nil)
 		return err
 	})
 	limittest.Lasts(t, "Silence on the event stream: 50 s", 50*time.Second, func(t *testing.T, span time.Duration) bool {

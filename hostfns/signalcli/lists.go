@@ -24,7 +24,7 @@ func (l *list[T]) where(keep func(T) bool) []T {
 var listBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // fetchList always asks the daemon, but parses only an answer that differs from the last.
-func fetchList[T any](ctx context.Context, s *Service, method string, last *atomic.Pointer[list[T]]) (*list[T], error) {
+func (s *Service) fetchList[T any](ctx context.Context, method string, last *atomic.Pointer[list[T]]) (*list[T], error) {
 	answer := listBuffers.Get().(*bytes.Buffer)
 	defer listBuffers.Put(answer)
 	answer.Reset()

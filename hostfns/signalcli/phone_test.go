@@ -105,7 +105,7 @@ func TestNothingElseApproves(t *testing.T) {
 	p.park("signal-cli", "wanted")
 	p.park("signal-cli", "last")
 	note, last := p.awaitNote("wanted"), p.awaitNote("last")
-	copied := testhost.JSON[struct{ Timestamp int64 }](p.Run("run", "other", "send_note_to_self", note.Text, "--json"))
+	copied := p.Run("run", "other", "send_note_to_self", note.Text, "--json").JSON[struct{ Timestamp int64 }]()
 
 	for _, vary := range []func(*standin.Message){
 		func(m *standin.Message) { m.Device = 3 },

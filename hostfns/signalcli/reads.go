@@ -35,9 +35,9 @@ func (s *Service) prepareRead(call *hostfns.Call, op string, body []byte) (hostf
 	case "listGroups":
 		return read(body, chatsChecked, r.listGroups)
 	case "listDevices":
-		return read(body, anyChat, listAll[api.Device](s, op))
+		return read(body, anyChat, s.listAll[api.Device](op))
 	case "listStickerPacks":
-		return read(body, anyChat, listAll[api.StickerPack](s, op))
+		return read(body, anyChat, s.listAll[api.StickerPack](op))
 	case "listIdentities":
 		return read(body, anyChat, r.listIdentities)
 	case "getUserStatus":
@@ -79,8 +79,8 @@ func read[In, Out any](body []byte, chatsChecked bool, run func(context.Context,
 	}, nil
 }
 
-func listAll[T any](s *Service, method string) func(context.Context, api.Lookup) ([]T, error) {
-	return func(ctx context.Context, _ api.Lookup) ([]T, error) { return lookUp[[]T](ctx, s, method, nil) }
+func (s *Service) listAll[T any](method string) func(context.Context, api.Lookup) ([]T, error) {
+	return func(ctx context.Context, _ api.Lookup) ([]T, error) { return s.lookUp[[]T](ctx, method, nil) }
 }
 
 func (s *Service) listAccounts(ctx context.Context, _ api.Lookup) ([]string, error) {
@@ -113,7 +113,7 @@ func (r reader) filter(request api.Lookup) func(ids ...string) bool {
 func (r reader) listContacts(ctx context.Context, request api.Lookup) (_ []api.Contact, err error) {
 	contacts := new(list[api.Contact])
 	if request.Who == "" {
-		contacts, err = fetchList(ctx, r.Service, api.ListContacts, &r.contacts)
+		contacts, err = r.Service.fetchList(ctx, api.ListContacts, &r.contacts)
 	} else if request.Who, err = r.personID(ctx, request.Who); err == nil {
 		contacts.items, err = r.fetchPerson(ctx, request.Who)
 	}
@@ -125,7 +125,7 @@ func (r reader) listContacts(ctx context.Context, request api.Lookup) (_ []api.C
 }
 
 func (r reader) listGroups(ctx context.Context, request api.Lookup) ([]api.Group, error) {
-	groups, err := fetchList(ctx, r.Service, api.ListGroups, &r.groups)
+	groups, err := r.Service.fetchList(ctx, api.ListGroups, &r.groups)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (r reader) listIdentities(ctx context.Context, request api.Lookup) ([]api.I
 		}
 		filter.with("number", id)
 	}
-	return lookUp[[]api.Identity](ctx, r.Service, "listIdentities", filter)
+	return r.Service.lookUp[[]api.Identity](ctx, "listIdentities", filter)
 }
 
 func (r reader) getUserStatus(ctx context.Context, people []string) (json.RawMessage, error) {
@@ -161,7 +161,7 @@ func (r reader) getUserStatus(ctx context.Context, people []string) (json.RawMes
 	for key, ids := range lists {
 		asked.with(key, ids)
 	}
-	return lookUp[json.RawMessage](ctx, r.Service, "getUserStatus", asked)
+	return r.Service.lookUp[json.RawMessage](ctx, "getUserStatus", asked)
 }
 
 // statusKey gives a number or a username, which is all that Signal's directory takes.
@@ -195,7 +195,7 @@ func (r reader) getAvatar(ctx context.Context, request api.Lookup) (string, erro
 		keys = []string{"groupId"}
 	}
 	for _, key := range keys {
-		found, err := lookUp[picture](ctx, r.Service, "getAvatar", params{}.with(key, who.wire))
+		found, err := r.Service.lookUp[picture](ctx, "getAvatar", params{}.with(key, who.wire))
 		if !hasCode(err, codeUser) {
 			return found.Data, err
 		}
@@ -217,6 +217,6 @@ func (s *Service) getSticker(ctx context.Context, sticker api.Sticker) (string, 
 	if err := checkSticker(&sticker); err != nil {
 		return "", err
 	}
-	found, err := lookUp[picture](ctx, s, "getSticker", params{}.with("packId", packID(&sticker)).with("stickerId", sticker.ID))
+	found, err := s.lookUp[picture](ctx, "getSticker", params{}.with("packId", packID(&sticker)).with("stickerId", sticker.ID))
 	return found.Data, err
 }

@@ -57,8 +57,8 @@ func TestTheOwnerIsKnownInBothModes(t *testing.T) {
 	for account, options := range map[string]standin.Options{standin.Me.Number: {}, "": {Accounts: []string{standin.Me.Number}}} {
 		f := newFixture(t, options)
 		f.restart(f.daemon.URL(), account)
-		owner, err := ask[api.Account](f, "account", nil)
-		all, _ := ask[[]string](f, "listAccounts", nil)
+		owner, err := f.ask[api.Account]("account", nil)
+		all, _ := f.ask[[]string]("listAccounts", nil)
 		if err != nil || owner != (api.Account{Number: standin.Me.Number, UUID: standin.Me.UUID}) || !slices.Equal(all, []string{owner.Number}) {
 			t.Errorf("got %+v, %v, %v", owner, all, err)
 		}
@@ -68,15 +68,15 @@ func TestTheOwnerIsKnownInBothModes(t *testing.T) {
 func TestLookups(t *testing.T) {
 	f := newFixture(t, standin.Options{})
 	for who, want := range map[string]string{"Alice": "aW1n", "Hiking": "aW1n", "Bob": ""} {
-		if got, err := ask[string](f, "getAvatar", api.Lookup{Who: who}); err != nil || got != want {
+		if got, err := f.ask[string]("getAvatar", api.Lookup{Who: who}); err != nil || got != want {
 			t.Errorf("avatar of %s: %q, %v", who, got, err)
 		}
 	}
-	statuses, err := ask[[]api.UserStatus](f, "getUserStatus", []string{"+1 202 555 0191", "Bob", "carol.03"})
+	statuses, err := f.ask[[]api.UserStatus]("getUserStatus", []string{"+1 202 555 0191", "Bob", "carol.03"})
 	if err != nil || len(statuses) != 3 || statuses[0].IsRegistered || !statuses[1].IsRegistered || !statuses[2].IsRegistered {
 		t.Errorf("got %+v, %v", statuses, err)
 	}
-	if got, err := ask[[]api.Identity](f, "listIdentities", api.Lookup{Who: "Bob"}); err != nil || len(got) != 1 {
+	if got, err := f.ask[[]api.Identity]("listIdentities", api.Lookup{Who: "Bob"}); err != nil || len(got) != 1 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, call := range f.daemon.Calls() {
@@ -94,17 +94,17 @@ func TestAttachmentsAreFetchedByIDAndRemoved(t *testing.T) {
 	f.daemon.StoreAttachment(id, data)
 	for _, fault := range []standin.Fault{standin.HalfAnswer, standin.Garbage} {
 		f.daemon.FailNext("getAttachment", fault)
-		_, err := ask[api.File](f, "getAttachment", id)
+		_, err := f.ask[api.File]("getAttachment", id)
 		wantError(t, err, abi.Failed, "could not be read")
 	}
-	file, err := ask[api.File](f, "getAttachment", id)
+	file, err := f.ask[api.File]("getAttachment", id)
 	if got, _ := os.ReadFile(file.Path); err != nil || file.Name != "Zk3v.jp_g__x" || !bytes.Equal(got, data) {
 		t.Fatalf("got %+v, %v", file, err)
 	}
-	_, err = ask[api.File](f, "getAttachment", "missing.jpg")
+	_, err = f.ask[api.File]("getAttachment", "missing.jpg")
 	wantError(t, err, abi.Failed, "Could not find")
 	for _, bad := range []string{"../account.json", "/x", `a.\..\b`, "a./../b", ".part-1", ""} {
-		_, err = ask[api.File](f, "getAttachment", bad)
+		_, err = f.ask[api.File]("getAttachment", bad)
 		wantError(t, err, abi.Usage, "not an attachment's id")
 	}
 	if entries, _ := os.ReadDir(filepath.Dir(file.Path)); len(entries) != 1 {
@@ -117,15 +117,15 @@ func TestAttachmentsAreFetchedByIDAndRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, ours := range map[string]bool{file.Path: true, file.Name: true, outside: false, "../outside.txt": false, link: false} {
-		if handle, _ := ask[abi.Handle](f, "openAttachment", path); (handle != 0) != ours {
+		if handle, _ := f.ask[abi.Handle]("openAttachment", path); (handle != 0) != ours {
 			t.Errorf("%s gave handle %d", path, handle)
 		}
 	}
 
-	if _, err := ask[struct{}](f, "removeAttachments", []string{id, "gone.jpg", "../outside.txt"}); err != nil {
+	if _, err := f.ask[struct{}]("removeAttachments", []string{id, "gone.jpg", "../outside.txt"}); err != nil {
 		t.Fatal(err)
 	}
-	left, _ := ask[[]api.File](f, "listAttachments", nil)
+	left, _ := f.ask[[]api.File]("listAttachments", nil)
 	if _, err := os.Stat(outside); err != nil || len(left) != 0 {
 		t.Errorf("left %v; the file outside: %v", left, err)
 	}
@@ -136,26 +136,26 @@ func TestPolledEventsAreKeptUntilStored(t *testing.T) {
 		f := newFixture(t, options)
 		f.daemon.Receive(standin.Message{From: standin.Alice, Text: "one"})
 		for range 2 { // the skill crashes after the first
-			if got, err := ask[api.Received](f, "receive", 1); err != nil || len(got.Events) != 1 {
+			if got, err := f.ask[api.Received]("receive", 1); err != nil || len(got.Events) != 1 {
 				t.Fatalf("got %+v, %v", got, err)
 			}
 			f.caller.Release()
 		}
-		_, _ = ask[struct{}](f, "receiveDone", nil)
+		_, _ = f.ask[struct{}]("receiveDone", nil)
 		f.daemon.Receive(standin.Message{From: standin.Alice, Text: "two"})
-		_, _ = ask[api.Received](f, "receive", 1)
+		_, _ = f.ask[api.Received]("receive", 1)
 		f.caller.Release()
 
 		sink := new(memorySink)
 		f.serve(sink)
 		eventually(t, "the stream", sink.isConnected)
-		if got := eventsOf(&f.polled, api.EnvelopeEvent); len(got) != 2 || got[0].Except != "poller" || got[1].Except != "" || !bytes.Contains(got[1].Data, []byte("two")) {
+		if got := f.polled.eventsOf(api.EnvelopeEvent); len(got) != 2 || got[0].Except != "poller" || got[1].Except != "" || !bytes.Contains(got[1].Data, []byte("two")) {
 			t.Errorf("spooled %v", got)
 		}
-		if got := eventsOf(&f.polled, api.MessageEvent); len(got) != 2 || got[0].Except != "" || time.Until(got[0].Until).Round(backlogAge) != backlogAge {
+		if got := f.polled.eventsOf(api.MessageEvent); len(got) != 2 || got[0].Except != "" || time.Until(got[0].Until).Round(backlogAge) != backlogAge {
 			t.Errorf("for automation: %v", got)
 		}
-		if got, err := ask[api.Received](f, "receive", 1); err != nil || !got.Streaming {
+		if got, err := f.ask[api.Received]("receive", 1); err != nil || !got.Streaming {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

@@ -32,7 +32,7 @@ func (s *Service) lock(ctx context.Context, name string) (*flock.Flock, error) {
 
 // holdReceived gives the call the file of received events until it ends.
 func (r reader) holdReceived(ctx context.Context) error {
-	_, err := hostfns.Hold(r.caller, r.path(receivedFile), func() (*flock.Flock, error) { return r.lock(ctx, receivedFile) })
+	_, err := r.caller.Hold(r.path(receivedFile), func() (*flock.Flock, error) { return r.lock(ctx, receivedFile) })
 	return err
 }
 

@@ -165,7 +165,7 @@ func (s *Service) findUsername(ctx context.Context, book *addressBook, typed str
 	if !ok {
 		return nil, nil
 	}
-	statuses, err := lookUp[[]api.UserStatus](ctx, s, "getUserStatus", params{}.with("username", []string{username}))
+	statuses, err := s.lookUp[[]api.UserStatus](ctx, "getUserStatus", params{}.with("username", []string{username}))
 	if err != nil || len(statuses) != 1 || statuses[0].UUID == nil || !uuidPattern(*statuses[0].UUID) {
 		return nil, err
 	}

@@ -98,20 +98,20 @@ func TestWhatIsKnownStillResolvesWhileTheDaemonIsDown(t *testing.T) {
 func TestASkillWithAChatsListSeesOnlyThose(t *testing.T) {
 	f := newFixture(t, standin.Options{})
 	f.caller.Grant = &policy.Skill{Chats: []policy.ID{policy.ID(standin.SamRivera.Number), policy.ID(standin.Hiking.ID)}}
-	contacts, _ := ask[[]api.Contact](f, "listContacts", api.Lookup{})
-	groups, _ := ask[[]api.Group](f, "listGroups", api.Lookup{})
+	contacts, _ := f.ask[[]api.Contact]("listContacts", api.Lookup{})
+	groups, _ := f.ask[[]api.Group]("listGroups", api.Lookup{})
 	if len(contacts) != 1 || contacts[0].Name != "Sam Rivera" || len(groups) != 1 || groups[0].Name != "Hiking" {
 		t.Errorf("got %+v and %+v", contacts, groups)
 	}
-	contacts, _ = ask[[]api.Contact](f, "listContacts", api.Lookup{Among: []string{standin.SamRivera.UUID, standin.Alice.Number}})
-	groups, _ = ask[[]api.Group](f, "listGroups", api.Lookup{Among: []string{standin.BookClub.ID}})
+	contacts, _ = f.ask[[]api.Contact]("listContacts", api.Lookup{Among: []string{standin.SamRivera.UUID, standin.Alice.Number}})
+	groups, _ = f.ask[[]api.Group]("listGroups", api.Lookup{Among: []string{standin.BookClub.ID}})
 	if len(contacts) != 1 || contacts[0].Name != "Sam Rivera" || len(groups) != 0 {
 		t.Errorf("asking for others by id gave %+v and %+v", contacts, groups)
 	}
 	// The lists are kept between calls, so hiding entries from one caller must not take them from the next.
 	limited := f.caller.Grant
 	f.caller.Grant = nil
-	if contacts, _ = ask[[]api.Contact](f, "listContacts", api.Lookup{Among: []string{standin.Alice.Number}}); len(contacts) != 1 || contacts[0].UUID != standin.Alice.UUID {
+	if contacts, _ = f.ask[[]api.Contact]("listContacts", api.Lookup{Among: []string{standin.Alice.Number}}); len(contacts) != 1 || contacts[0].UUID != standin.Alice.UUID {
 		t.Errorf("without a chats list, Alice is %+v", contacts)
 	}
 	f.caller.Grant = limited

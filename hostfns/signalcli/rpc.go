@@ -122,7 +122,7 @@ func (s *Service) decode(whole []byte, result any) error {
 	return nil
 }
 
-func lookUp[T any](ctx context.Context, s *Service, method string, p params) (T, error) {
+func (s *Service) lookUp[T any](ctx context.Context, method string, p params) (T, error) {
 	var result T
 	err := s.call(ctx, s.waits.lookup, method, p, &result)
 	return result, err

@@ -72,7 +72,7 @@ type cached[T any] struct {
 }
 
 // recall gives the zero value unless the file is whole and about this account. The daemon can say it all again.
-func recall[T any](s *Service, name string) T {
+func (s *Service) recall[T any](name string) T {
 	stored, err := load[cached[T]](s.path(name))
 	if err != nil || stored.Account != s.configured {
 		return *new(T)
@@ -80,7 +80,7 @@ func recall[T any](s *Service, name string) T {
 	return stored.Value
 }
 
-func remember[T any](s *Service, name string, value T) {
+func (s *Service) remember[T any](name string, value T) {
 	if err := save(s.path(name), cached[T]{s.configured, value}); err != nil {
 		s.env.Log.Warn("cannot keep a copy for when signal-cli is down", "file", name, "error", err)
 	}

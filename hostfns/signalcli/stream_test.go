@@ -21,7 +21,7 @@ import (
 
 func (f *fixture) awaitEnvelopes(sink *memorySink, count int) {
 	f.t.Helper()
-	eventually(f.t, fmt.Sprint(count, " events"), func() bool { return len(eventsOf(sink, api.EnvelopeEvent)) >= count })
+	eventually(f.t, fmt.Sprint(count, " events"), func() bool { return len(sink.eventsOf(api.EnvelopeEvent)) >= count })
 }
 
 func TestOnlyFreshMessagesFromOthersStartAutomation(t *testing.T) {
@@ -42,12 +42,12 @@ func TestOnlyFreshMessagesFromOthersStartAutomation(t *testing.T) {
 
 	chats := [][]string{{standin.Bob.UUID, standin.Bob.Number}, {standin.Me.UUID, standin.Me.Number},
 		{standin.Alice.UUID, standin.Alice.Number}, {standin.Alice.UUID, standin.Alice.Number}, {standin.Hiking.ID}}
-	for i, event := range eventsOf(sink, api.EnvelopeEvent) {
+	for i, event := range sink.eventsOf(api.EnvelopeEvent) {
 		if !event.Passive || !slices.Equal(event.Chat, chats[i]) {
 			t.Errorf("envelope %d: passive %v, chat %v", i, event.Passive, event.Chat)
 		}
 	}
-	automation := eventsOf(sink, api.MessageEvent)
+	automation := sink.eventsOf(api.MessageEvent)
 	var got api.Incoming
 	if len(automation) != 1 || json.Unmarshal(automation[0].Data, &got) != nil ||
 		got.Text != "fresh" || got.Chat != standin.Hiking.ID || got.Sender != standin.Carol.UUID || automation[0].Key == "" {
@@ -93,7 +93,7 @@ func TestAReconnectResumesAfterTheLastStoredEvent(t *testing.T) {
 	f.daemon.Receive(standin.Message{From: standin.Alice, Text: "between"})
 	f.serve(sink)
 	f.awaitEnvelopes(sink, 2)
-	if got := eventsOf(sink, api.EnvelopeEvent); len(got) != 2 || !bytes.Contains(got[1].Data, []byte("between")) {
+	if got := sink.eventsOf(api.EnvelopeEvent); len(got) != 2 || !bytes.Contains(got[1].Data, []byte("between")) {
 		t.Errorf("got %v", got)
 	}
 	if ids := f.daemon.Connections(); ids[0] != noEventYet || !strings.HasSuffix(ids[1], "-1") {
@@ -113,7 +113,7 @@ func TestABurstOutlastsASpoolFailureInOrder(t *testing.T) {
 	f.daemon.Push(burst...)
 	f.serve(sink)
 	f.awaitEnvelopes(sink, len(burst))
-	for i, event := range eventsOf(sink, api.EnvelopeEvent) {
+	for i, event := range sink.eventsOf(api.EnvelopeEvent) {
 		if !bytes.Equal(event.Data, burst[i]) {
 			t.Fatalf("event %d is %s", i, event.Data)
 		}

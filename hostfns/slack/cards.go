@@ -33,10 +33,10 @@ func (r request) showCard(draft slack.Card) (hostfns.Action, error) {
 		return hostfns.Action{}, err
 	}
 	if earlier != nil && earlier.posted() {
-		return action(r, abi.Draft, func(request, *workspace) (slack.Shown, error) { return earlier.shown(), nil }), nil
+		return r.action(abi.Draft, func(request, *workspace) (slack.Shown, error) { return earlier.shown(), nil }), nil
 	}
 	if draft.Problem != "" {
-		return action(r, abi.Draft, func(r request, w *workspace) (slack.Shown, error) {
+		return r.action(abi.Draft, func(r request, w *workspace) (slack.Shown, error) {
 			to, _ := r.recipient(r.ctx, w, draft.Channel) // the failed lookup may be the very problem
 			c := newCard(w, r.call.Skill, draft, to)
 			c.Phase, c.Version = layout.Unpostable, rand.Text()

@@ -114,7 +114,7 @@ func (s *spool) connections() []string {
 	return slices.Clone(s.details)
 }
 
-func heard[T any](s *spool, kind sdk.EventType[T]) []T {
+func (s *spool) heard[T any](kind sdk.EventType[T]) []T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var all []T

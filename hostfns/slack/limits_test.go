@@ -200,7 +200,7 @@ func TestCatchingUpIsBounded(t *testing.T) {
 	}
 	limittest.Lasts(t, "Catch-up: 14 days", 14*24*time.Hour, func(t *testing.T, span time.Duration) bool {
 		since := time.Now().Add(-span)
-		return heard(resume(t, since), slack.ResumedEvent)[0].Since == slack.TS(since)
+		return resume(t, since).heard(slack.ResumedEvent)[0].Since == slack.TS(since)
 	})
 
 	limittest.Cap(t, "Catch-up: 30 reads at once, then one every 2 seconds")
@@ -227,8 +227,8 @@ func TestACatchUpLooksOnlySoFarBack(t *testing.T) {
 		sink.position = server.Seed(alexSays(standin.Random, "the last that was seen")).TS
 		server.Seed(standin.Message{Channel: standin.General, ThreadTS: parent.TS, User: standin.Sam, Text: "a reply"})
 		serve(t, serviceOn(t, server), sink)
-		eventually(t, "caught up", func() bool { return len(heard(sink, slack.ResumedEvent)) == 1 })
-		return slices.Contains(textsOf(heard(sink, slack.MessageEvent)), "a reply")
+		eventually(t, "caught up", func() bool { return len(sink.heard(slack.ResumedEvent)) == 1 })
+		return slices.Contains(textsOf(sink.heard(slack.MessageEvent)), "a reply")
 	})
 }
 

@@ -52,7 +52,7 @@ func checkPost(p slack.Post) error {
 
 func (r request) notify(note slack.Note) (hostfns.Action, error) {
 	p := slack.Post{ThreadTS: note.ThreadTS, Text: tidy(note.Text), Blocks: note.Blocks}
-	return action(r, abi.Draft, func(r request, w *workspace) (slack.Ref, error) {
+	return r.action(abi.Draft, func(r request, w *workspace) (slack.Ref, error) {
 		p.Channel = w.ownerDM
 		return r.send(r.ctx, p)
 	}), checkPost(p)

@@ -29,7 +29,7 @@ func alexSays(channel, text string) standin.Message {
 func wantMentions(t *testing.T, server *standin.Server, sink *spool, want ...string) {
 	t.Helper()
 	eventually(t, "all acks", func() bool { return server.Unacked() == 0 })
-	got := textsOf(heard(sink, slack.MentionEvent))
+	got := textsOf(sink.heard(slack.MentionEvent))
 	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("mentions %q, want %q", got, want)
 	}
@@ -74,7 +74,7 @@ func TestWhoWroteIt(t *testing.T) {
 	}
 	eventually(t, "all acks", func() bool { return server.Unacked() == 0 })
 	var got []string
-	for _, m := range heard(sink, slack.MessageEvent) {
+	for _, m := range sink.heard(slack.MessageEvent) {
 		got = append(got, fmt.Sprintf("%s: own=%v bot=%v passive=%v", m.Text, m.Own, m.Bot, m.Passive))
 	}
 	if want := []string{
@@ -116,9 +116,9 @@ func TestCatchUpAfterSleep(t *testing.T) {
 	}
 	server.Fail("conversations.history", standin.Fault{RateLimit: true})
 	serve(t, serviceOn(t, server), sink)
-	eventually(t, "caught up", func() bool { return len(heard(sink, slack.ResumedEvent)) == 1 })
+	eventually(t, "caught up", func() bool { return len(sink.heard(slack.ResumedEvent)) == 1 })
 	wantMentions(t, server, sink, "<@UOWNER> in a private channel", "<@UOWNER> in an old thread")
-	if got := textsOf(heard(sink, slack.MessageEvent)); len(got) != 7 || !slices.Contains(got, "a plain reply") || !slices.Contains(got, "dm 0") {
+	if got := textsOf(sink.heard(slack.MessageEvent)); len(got) != 7 || !slices.Contains(got, "a plain reply") || !slices.Contains(got, "dm 0") {
 		t.Errorf("messages %q", got)
 	}
 }
@@ -128,12 +128,12 @@ func TestACatchUpReadsNoMentionThatWasHeard(t *testing.T) {
 	s := serviceOn(t, server)
 	_, stop := serve(t, s, sink)
 	server.Post(alexSays(standin.General, "<@UOWNER> heard"))
-	eventually(t, "it is heard", func() bool { return len(heard(sink, slack.MentionEvent)) == 1 })
+	eventually(t, "it is heard", func() bool { return len(sink.heard(slack.MentionEvent)) == 1 })
 	stop()
 	missed := server.Seed(alexSays(standin.General, "<@UOWNER> missed"))
-	before := len(heard(sink, slack.ResumedEvent))
+	before := len(sink.heard(slack.ResumedEvent))
 	serve(t, s, sink)
-	eventually(t, "caught up", func() bool { return len(heard(sink, slack.ResumedEvent)) > before })
+	eventually(t, "caught up", func() bool { return len(sink.heard(slack.ResumedEvent)) > before })
 	if reads := server.Calls("conversations.replies"); len(reads) != 1 || reads[0].Args.Get("ts") != missed.TS {
 		t.Errorf("the threads read: %v", reads)
 	}
@@ -196,7 +196,7 @@ func TestOnlyTheOwnersShortcutsArrive(t *testing.T) {
 	must(t, server.Shortcut(standin.Alex, slack.ShortcutWatch, m))
 	must(t, server.Shortcut(standin.Owner, slack.ShortcutDraft, m))
 	eventually(t, "both acks", func() bool { return len(server.Acks()) == 2 })
-	got := heard(sink, slack.ShortcutEvent)
+	got := sink.heard(slack.ShortcutEvent)
 	if len(got) != 1 || got[0].Name != slack.ShortcutDraft || got[0].Message.TS != m.TS {
 		t.Fatalf("shortcuts %+v", got)
 	}

@@ -97,11 +97,11 @@ func decoding[In any](prepare func(request, In) (hostfns.Action, error)) func(re
 // reading prepares a read. Each checks the skill's chats list by itself.
 func reading[In, Out any](read func(request, *workspace, In) (Out, error)) func(request, []byte) (hostfns.Action, error) {
 	return decoding(func(r request, in In) (hostfns.Action, error) {
-		return action(r, abi.Read, func(r request, w *workspace) (Out, error) { return read(r, w, in) }), nil
+		return r.action(abi.Read, func(r request, w *workspace) (Out, error) { return read(r, w, in) }), nil
 	})
 }
 
-func action[Out any](r request, effect abi.Effect, run func(request, *workspace) (Out, error)) hostfns.Action {
+func (r request) action[Out any](effect abi.Effect, run func(request, *workspace) (Out, error)) hostfns.Action {
 	return hostfns.Action{Effect: effect, ChatsChecked: true, Run: func(ctx context.Context) ([]byte, error) {
 		w, err := r.workspace(ctx)
 		if err != nil {

@@ -31,7 +31,7 @@ func New(dirs home.Dirs) *Service { return &Service{dirs: dirs, pools: map[strin
 
 // Prepare classifies every request as a read: only the skill itself can notice it.
 func (s *Service) Prepare(_ context.Context, call *hostfns.Call, op string, body []byte) (hostfns.Action, error) {
-	session, err := hostfns.Hold(call, s, func() (*session, error) {
+	session, err := call.Hold(s, func() (*session, error) {
 		return &session{pool: s.pool(call.Skill), call: call}, nil
 	})
 	if err != nil {

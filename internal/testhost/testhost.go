@@ -157,7 +157,7 @@ func (r Result) String() string {
 }
 
 // JSON decodes the output of a command that must have succeeded.
-func JSON[T any](r Result) T {
+func (r Result) JSON[T any]() T {
 	r.t.Helper()
 	var value T
 	if err := json.Unmarshal([]byte(r.Expect(0).Stdout), &value); err != nil {
@@ -169,7 +169,7 @@ func JSON[T any](r Result) T {
 // Pending returns what "host pending" lists.
 func (h *Host) Pending() []gate.Intent {
 	h.t.Helper()
-	return JSON[[]gate.Intent](h.Run("pending", "--json"))
+	return h.Run("pending", "--json").JSON[[]gate.Intent]()
 }
 
 // Audit returns the matching audit records, oldest first.

@@ -38,14 +38,14 @@ func (r *rig) tool(args ...string) testhost.Result {
 	return r.Run(slices.Concat([]string{"run", "signal-cli"}, args)...)
 }
 
-func result[T any](r *rig, args ...string) T {
+func (r *rig) result[T any](args ...string) T {
 	r.t.Helper()
-	return testhost.JSON[T](r.tool(append(args, "--json")...))
+	return r.tool(append(args, "--json")...).JSON[T]()
 }
 
 func (r *rig) chat(who string) Messages {
 	r.t.Helper()
-	return result[Conversation](r, "get_conversation", who).Messages
+	return r.result[Conversation]("get_conversation", who).Messages
 }
 
 // receive has the skill fetch events without the host's daemon.
@@ -70,7 +70,7 @@ func (r *rig) serve() *testhost.Daemon {
 
 func (r *rig) awaitStored(count int64) {
 	r.t.Helper()
-	testhost.Eventually(r.t, fmt.Sprint(count, " messages are stored"), func() bool { return result[Stats](r, "store_stats").TotalMessages == count })
+	testhost.Eventually(r.t, fmt.Sprint(count, " messages are stored"), func() bool { return r.result[Stats]("store_stats").TotalMessages == count })
 }
 
 // lastCall returns the parameters of the daemon's latest call of a method.

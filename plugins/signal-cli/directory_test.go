@@ -28,21 +28,21 @@ func TestEachChangeToTheDaemonsListsReachesTheStore(t *testing.T) {
 		{other, "A B"},
 	} {
 		n.list(signalcli.ListContacts, step[0])
-		call[Contacts](n, "list_contacts", `{}`)
+		n.call[Contacts]("list_contacts", `{}`)
 		equal(t, "the name after "+step[0], n.all()[0].SenderName, step[1])
 	}
 
 	n.list(signalcli.ListContacts, contact(`"name":"R&D \"Zoë\""`)+","+other)
-	call[Contacts](n, "list_contacts", `{}`)
+	n.call[Contacts]("list_contacts", `{}`)
 	for query, want := range map[string]int{`"ZOE" r&d`: 1, "(202) 555-0101": 1, "bob": 1, "name": 0} {
-		equal(t, "matches of "+query, len(call[Contacts](n, "find_contact", `{"query":%s}`, quote(query))), want)
+		equal(t, "matches of "+query, len(n.call[Contacts]("find_contact", `{"query":%s}`, quote(query))), want)
 		equal(t, "the name after a search", n.all()[0].SenderName, `R&D "Zoë"`)
 	}
 
 	n.receive(data(bob, at(2), inGroup(hiking.ID), says("Up")))
 	for _, name := range []string{"Hills", "Lakes"} {
 		n.list(signalcli.ListGroups, `{"id":"`+hiking.ID+`","name":"`+name+`","messageExpirationTime":0,"isMember":true,"isBlocked":false,"members":null}`)
-		contains(t, string(call[json.RawMessage](n, "list_groups", `{}`)), `"member_count":0,"members":[]`)
-		contains(t, string(call[json.RawMessage](n, "list_conversations", `{}`)), name)
+		contains(t, string(n.call[json.RawMessage]("list_groups", `{}`)), `"member_count":0,"members":[]`)
+		contains(t, string(n.call[json.RawMessage]("list_conversations", `{}`)), name)
 	}
 }

@@ -84,15 +84,15 @@ func TestEachReferenceEvent(t *testing.T) {
 			}
 		}
 	}
-	chats := call[Chats](n, "list_conversations", `{}`)
+	chats := n.call[Chats]("list_conversations", `{}`)
 	equal(t, "chats", len(chats), 5)
 	contains(t, quote(chats), `"last_message":"Door code 4711","expires_in_seconds":3600`)
-	stats := call[Stats](n, "store_stats", `{}`)
+	stats := n.call[Stats]("store_stats", `{}`)
 	equal(t, "undecryptable", stats.Undecryptable, 1)
 	contains(t, quote(stats.Warnings), "safety number of Bob")
 	equal(t, "deleted text", n.search("username")+n.search("news")+n.search("noon"), "")
 
 	n.receive(data(bob, at(40), says("held back")))
 	equal(t, "the content that came later", n.search("held"), "held back")
-	equal(t, "warnings", len(call[Stats](n, "store_stats", `{}`).Warnings), 0)
+	equal(t, "warnings", len(n.call[Stats]("store_stats", `{}`).Warnings), 0)
 }

@@ -22,12 +22,12 @@ func (n *native) state() string {
 		m.ID, _, _ = strings.Cut(m.ID, "_")
 		lines[i] = quote(m)
 	}
-	for _, chat := range call[Chats](n, "list_conversations", `{}`) {
+	for _, chat := range n.call[Chats]("list_conversations", `{}`) {
 		chat.AsOf = ""
 		lines = append(lines, quote(chat))
 	}
 	slices.Sort(lines)
-	stats := call[Stats](n, "store_stats", `{}`)
+	stats := n.call[Stats]("store_stats", `{}`)
 	return fmt.Sprint(strings.Join(lines, "\n"), stats.TotalMessages, stats.UnreadMessages, stats.Undecryptable, stats.Warnings)
 }
 
@@ -85,7 +85,7 @@ func TestEventsInAnyOrderEndTheSame(t *testing.T) {
 	contains(t, quote(all[2]), `"styles":[{"style":"BOLD","start":11,"length":2}]`, `"pinned":true`)
 	contains(t, quote(all[3]), `"votes":{"+12025550101":[1]}`)
 	contains(t, quote(all[4]), `"receipt_type":"READ"`)
-	equal(t, "chats", len(call[Chats](n, "list_conversations", `{}`)), 3)
+	equal(t, "chats", len(n.call[Chats]("list_conversations", `{}`)), 3)
 	equal(t, "old revisions", n.search("third")+n.search("regret"), "")
 }
 
@@ -102,7 +102,7 @@ func TestOnlyAuthorsAndAdminsChangeAMessage(t *testing.T) {
 		data(carol, at(9), aimed("reaction", alice, at(1), `,"emoji":"👎"`)),
 		envelope(bob, at(10), fmt.Sprintf(`"syncMessage":{"sentMessage":{"destinationUuid":%q,"timestamp":%d,"message":"as you"}}`, alice.UUID, at(10))),
 	)
-	direct := call[Conversation](n, "get_conversation", `{"recipient":%q}`, alice.Number).Messages
+	direct := n.call[Conversation]("get_conversation", `{"recipient":%q}`, alice.Number).Messages
 	equal(t, "Alice's chat", bodies(direct)+quote(direct[0].Reactions), "direct{}")
 	equal(t, "the group", n.search("s"), "alice's|bob's")
 
@@ -152,8 +152,8 @@ func TestAMessageStartsToDisappearWhenItIsRead(t *testing.T) {
 		read    func(*native)
 		minutes int
 	}{
-		"get_unread":                 {func(n *native) { call[Unread](n, "get_unread", `{}`) }, 60},
-		"get_conversation":           {func(n *native) { call[Conversation](n, "get_conversation", `{"recipient":%q}`, alice.UUID) }, 60},
+		"get_unread":                 {func(n *native) { n.call[Unread]("get_unread", `{}`) }, 60},
+		"get_conversation":           {func(n *native) { n.call[Conversation]("get_conversation", `{"recipient":%q}`, alice.UUID) }, 60},
 		"on the phone, earlier":      {readOnPhone(-20 * time.Minute), 40},
 		"on a phone that runs ahead": {readOnPhone(24 * time.Hour), 60},
 		"deleted unread":             {func(n *native) { n.receive(data(alice, at(2), deletes(at(1)))) }, 60},
@@ -168,7 +168,7 @@ func TestAMessageStartsToDisappearWhenItIsRead(t *testing.T) {
 
 	n := newNative(t)
 	n.receive(edited(alice, at(2), at(1), "the edit came first"))
-	call[Unread](n, "get_unread", `{}`)
+	n.call[Unread]("get_unread", `{}`)
 	n.receive(data(alice, at(1), says("code"), hour))
 	equal(t, "minutes left of a message that was read as its edit", n.nextExpiry(), 60)
 }
@@ -176,10 +176,10 @@ func TestAMessageStartsToDisappearWhenItIsRead(t *testing.T) {
 func TestAnOverdueMessageCostsNoUnreadOne(t *testing.T) {
 	n := newNative(t)
 	n.receive(data(alice, at(1), says("fleeting"), `"expiresInSeconds":1`))
-	call[Unread](n, "get_unread", `{}`)
+	n.call[Unread]("get_unread", `{}`)
 	n.receive(data(alice, at(2), says("new")))
 	time.Sleep(1100 * time.Millisecond) // no timer runs here, so the first is still in the store
-	equal(t, "unread", bodies(call[Unread](n, "get_unread", `{}`).Messages), "new")
+	equal(t, "unread", bodies(n.call[Unread]("get_unread", `{}`).Messages), "new")
 	equal(t, "left", bodies(n.all()), "new")
 }
 
@@ -192,15 +192,15 @@ func TestOddEventsDoNotStopTheRest(t *testing.T) {
 		envelope(alice, 1<<62, fmt.Sprintf(`"serverReceivedTimestamp":%d,"dataMessage":{"timestamp":-5,"message":"odd clock"}`, at(4))),
 	)
 	equal(t, "stored", bodies(n.all()), "ping @unknown|a\x00b|odd clock")
-	equal(t, "undecryptable", call[Stats](n, "store_stats", `{}`).Undecryptable, 1)
+	equal(t, "undecryptable", n.call[Stats]("store_stats", `{}`).Undecryptable, 1)
 }
 
 func TestANumberThatPassesOnStartsANewChat(t *testing.T) {
 	n := newNative(t)
 	n.receive(data(alice, at(1), says("old")))
 	n.receive(data(standin.Person{Number: alice.Number, UUID: carol.UUID}, at(2), says("new")))
-	equal(t, "by number", bodies(call[Conversation](n, "get_conversation", `{"recipient":%q}`, alice.Number).Messages), "new")
-	equal(t, "by UUID", bodies(call[Conversation](n, "get_conversation", `{"recipient":%q}`, alice.UUID).Messages), "old")
+	equal(t, "by number", bodies(n.call[Conversation]("get_conversation", `{"recipient":%q}`, alice.Number).Messages), "new")
+	equal(t, "by UUID", bodies(n.call[Conversation]("get_conversation", `{"recipient":%q}`, alice.UUID).Messages), "old")
 }
 
 func TestSearchTakesTheQueryAsText(t *testing.T) {
@@ -213,8 +213,8 @@ func TestSearchTakesTheQueryAsText(t *testing.T) {
 	} {
 		equal(t, query, n.search(query), want)
 	}
-	equal(t, "by sender", bodies(call[Messages](n, "search_messages", `{"query":"cafe","sender":%q}`, bob.UUID)), "cafe OR 北京见")
-	equal(t, "second page", bodies(call[Messages](n, "search_messages", `{"query":"cafe","limit":1,"offset":1}`)), `Café "NEAR" here :)`)
+	equal(t, "by sender", bodies(n.call[Messages]("search_messages", `{"query":"cafe","sender":%q}`, bob.UUID)), "cafe OR 北京见")
+	equal(t, "second page", bodies(n.call[Messages]("search_messages", `{"query":"cafe","limit":1,"offset":1}`)), `Café "NEAR" here :)`)
 	equal(t, "the most words", n.search(strings.Repeat("of ", 100)), "100% of 2")
 	for _, query := range []string{" ", strings.Repeat("of ", 101)} {
 		_, err := skilltest.Run[json.RawMessage](n.Host, "search_messages", `{"query":`+quote(query)+`}`)
@@ -228,17 +228,17 @@ func TestPagingAndUnread(t *testing.T) {
 		n.receive(data(alice, at(i), says(fmt.Sprint(i))))
 	}
 	n.receive(data(bob, at(5), says("twin")))
-	page := call[Conversation](n, "get_conversation", `{"recipient":%q,"limit":2,"offset":1}`, alice.Number)
+	page := n.call[Conversation]("get_conversation", `{"recipient":%q,"limit":2,"offset":1}`, alice.Number)
 	equal(t, "page", fmt.Sprint(bodies(page.Messages), " ", page.Total, page.HasMore), "3|4 5 true")
-	page = call[Conversation](n, "get_conversation", `{"recipient":%q,"since":%q}`, alice.Number, time.UnixMilli(at(5)).Format(time.RFC3339))
+	page = n.call[Conversation]("get_conversation", `{"recipient":%q,"since":%q}`, alice.Number, time.UnixMilli(at(5)).Format(time.RFC3339))
 	equal(t, "since", fmt.Sprint(bodies(page.Messages), " ", page.Total, page.HasMore), "5 1 false")
 
-	unread := call[Unread](n, "get_unread", `{"limit":2}`)
+	unread := n.call[Unread]("get_unread", `{"limit":2}`)
 	equal(t, "newest unread", fmt.Sprint(bodies(unread.Messages), unread.HasMore), "2|twintrue")
-	equal(t, "marked", call[Marked](n, "mark_as_unread", `{"message_ids":[%q]}`, page.Messages[0].ID).Count, 1)
-	unread = call[Unread](n, "get_unread", `{}`)
+	equal(t, "marked", n.call[Marked]("mark_as_unread", `{"message_ids":[%q]}`, page.Messages[0].ID).Count, 1)
+	unread = n.call[Unread]("get_unread", `{}`)
 	equal(t, "the rest", fmt.Sprint(bodies(unread.Messages), unread.HasMore), "1|5false")
-	equal(t, "unread", call[Stats](n, "store_stats", `{}`).UnreadMessages, 0)
+	equal(t, "unread", n.call[Stats]("store_stats", `{}`).UnreadMessages, 0)
 }
 
 func TestAPinLastsItsDuration(t *testing.T) {

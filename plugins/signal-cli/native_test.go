@@ -68,10 +68,10 @@ func (n *native) receive(events ...string) {
 	for _, event := range events {
 		n.events = append(n.events, json.RawMessage(event))
 	}
-	call[json.RawMessage](n, "receive_messages", `{}`)
+	n.call[json.RawMessage]("receive_messages", `{}`)
 }
 
-func call[R any](n *native, tool, args string, values ...any) R {
+func (n *native) call[R any](tool, args string, values ...any) R {
 	n.t.Helper()
 	result, err := skilltest.Run[R](n.Host, tool, fmt.Sprintf(args, values...))
 	if err != nil {
@@ -84,7 +84,7 @@ func call[R any](n *native, tool, args string, values ...any) R {
 func (n *native) all() Messages {
 	n.t.Helper()
 	var messages Messages
-	if err := json.Unmarshal([]byte(call[Export](n, "export_messages", `{}`).Data), &messages); err != nil {
+	if err := json.Unmarshal([]byte(n.call[Export]("export_messages", `{}`).Data), &messages); err != nil {
 		n.t.Fatal(err)
 	}
 	return messages
@@ -100,7 +100,7 @@ func bodies(messages Messages) string {
 
 func (n *native) search(query string) string {
 	n.t.Helper()
-	return bodies(call[Messages](n, "search_messages", `{"query":%s}`, quote(query)))
+	return bodies(n.call[Messages]("search_messages", `{"query":%s}`, quote(query)))
 }
 
 func quote(value any) string {

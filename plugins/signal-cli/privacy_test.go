@@ -27,14 +27,14 @@ func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
 	)
 	r.awaitStored(4)
 	r.tool("get_attachment", "f1.txt").Expect(0)
-	sent := result[Sent](r, "send_message", "Bob", "zqmine", "--yes")
+	sent := r.result[Sent]("send_message", "Bob", "zqmine", "--yes")
 	for _, text := range []string{"regretted", "zqattached", "mine"} {
 		equal(t, text+" is on the disk at first", len(r.FilesHolding(text)) > 0, true)
 	}
 
 	r.tool("delete_message", "Bob", strconv.FormatInt(sent.Timestamp, 10), "--yes").Expect(0)
 	r.push(data(alice, at(5), deletes(at(2))), edited(alice, at(6), at(4), "fixed"), data(alice, at(7), says("zqfleeting"), `"expiresInSeconds":1`), data(bob, at(8), says("last")))
-	testhost.Eventually(t, "the events are stored", func() bool { return len(result[Messages](r, "search_messages", "last")) == 1 })
+	testhost.Eventually(t, "the events are stored", func() bool { return len(r.result[Messages]("search_messages", "last")) == 1 })
 	contains(t, bodies(r.chat("Alice")), "zqfleeting")
 	// No command runs from here on, so the daemon alone must do it.
 	gone := []string{"regretted", "zqattached", "zqfilename", "qtypo", "fleeting", "qmine"}
@@ -43,7 +43,7 @@ func TestDeletedAndExpiredTextLeavesTheDisk(t *testing.T) {
 	}
 
 	r.push(data(alice, at(9), deletes(at(1))))
-	testhost.Eventually(t, "the delete is stored", func() bool { return len(result[Messages](r, "search_messages", "zqkept")) == 0 })
+	testhost.Eventually(t, "the delete is stored", func() bool { return len(r.result[Messages]("search_messages", "zqkept")) == 0 })
 	daemon.Stop()
 	equal(t, "files with the text after a clean stop", quote(r.FilesHolding("qkept")), "null")
 	r.tool("get_attachment", "f1.txt").Expect(2, "no stored message")
@@ -56,9 +56,9 @@ func TestManyDeletedMessagesLeaveTheDisk(t *testing.T) {
 		r.push(data(alice, at(i), says("word "+strconv.Itoa(i)+"zqbulk")))
 	}
 	r.receive()
-	equal(t, "deleted", result[Erased](r, "delete_local_messages", "Alice", "--yes").Deleted, eraseStep+100)
+	equal(t, "deleted", r.result[Erased]("delete_local_messages", "Alice", "--yes").Deleted, eraseStep+100)
 	equal(t, "files with the text", quote(r.FilesHolding("zqbulk")), "null")
-	equal(t, "found", bodies(result[Messages](r, "search_messages", "kept")), "kept zqlater")
+	equal(t, "found", bodies(r.result[Messages]("search_messages", "kept")), "kept zqlater")
 	r.receive(data(bob, at(1), deletes(at(0))))
 	equal(t, "files with the text of a later delete", quote(r.FilesHolding("qlater")), "null")
 }
@@ -66,7 +66,7 @@ func TestManyDeletedMessagesLeaveTheDisk(t *testing.T) {
 func TestNothingUnreadIsAnsweredBesideAWriter(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.receive(data(alice, at(1), says("new")))
-	equal(t, "unread", bodies(result[Unread](r, "get_unread").Messages), "new")
+	equal(t, "unread", bodies(r.result[Unread]("get_unread").Messages), "new")
 	writer, err := sqlite3.Open(filepath.Join(r.Dirs().Skill("signal-cli"), store.FileName))
 	if err == nil {
 		defer writer.Close()
@@ -87,9 +87,9 @@ func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
 	testhost.Eventually(t, "it has expired", func() bool { return !strings.Contains(r.tool("export_messages").Expect(0).Stdout, "fleeting") })
 	equal(t, "files with the text", quote(r.FilesHolding("fleeting")), "null")
 
-	page := result[Conversation](r, "get_conversation", "+1 202 555 0101")
+	page := r.result[Conversation]("get_conversation", "+1 202 555 0101")
 	contains(t, page.Stale, "as of "+shortTime(page.AsOf))
-	equal(t, "a search's age", result[Matches](r, "search_messages", "lasting")[0].AsOf, page.AsOf)
+	equal(t, "a search's age", r.result[Matches]("search_messages", "lasting")[0].AsOf, page.AsOf)
 	equal(t, "by the name that she gave", bodies(r.chat("alice archer")), "lasting")
 	r.tool("list_groups").Expect(5)
 
@@ -97,7 +97,7 @@ func TestWithoutTheDaemonReadsExpireAndSayTheirAge(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.serve()
-	equal(t, "age while receiving", result[Unread](r, "get_unread").Freshness, Freshness{})
+	equal(t, "age while receiving", r.result[Unread]("get_unread").Freshness, Freshness{})
 	r.tool("receive_messages").Expect(0)
 }
 
@@ -116,8 +116,8 @@ func TestAChatsListHidesWhatWasStoredBefore(t *testing.T) {
 		r.tool("get_conversation", who).Expect(3, "chats")
 	}
 	r.tool("send_note_to_self", "still works").Expect(0)
-	equal(t, "messages counted", result[Stats](r, "store_stats").TotalMessages, 1)
-	equal(t, "messages cleared", result[Erased](r, "clear_local_store", "--confirm", "--yes").Deleted, 1)
+	equal(t, "messages counted", r.result[Stats]("store_stats").TotalMessages, 1)
+	equal(t, "messages cleared", r.result[Erased]("clear_local_store", "--confirm", "--yes").Deleted, 1)
 	r.grant("")
 	equal(t, "Bob's chat", bodies(r.chat("Bob")), "word private")
 }
@@ -136,12 +136,12 @@ func TestOtherPeoplesTextStaysText(t *testing.T) {
 		t.Fatalf("%d rows, %v", len(rows), err)
 	}
 	equal(t, "a formula", rows[1][7], "'=1+1")
-	equal(t, "messages as JSON", len(testhost.JSON[Messages](r.tool("export_messages", "--since=2026-09-21 14:13:22"))), 3)
+	equal(t, "messages as JSON", len(r.tool("export_messages", "--since=2026-09-21 14:13:22").JSON[Messages]()), 3)
 	table := r.tool("get_conversation", "Alice").Expect(0, "two lines").Stdout
 	equal(t, "lines and escapes in the table", [2]int{strings.Count(table, "\n"), strings.Count(table, "\x1b")}, [2]int{5, 0})
 
 	r.tool("get_attachment", "once.jpg").Expect(2, "no stored message")
-	file := result[File](r, "get_attachment", "../../skills.toml")
+	file := r.result[File]("get_attachment", "../../skills.toml")
 	content, _ := os.ReadFile(*file.Path)
 	contains(t, *file.Path+" "+string(content), "f1.txt content")
 	r.tool("send_attachment", "Bob", *file.Path, "--yes").Expect(0)

@@ -39,11 +39,11 @@ func TestMessagesSurviveRestarts(t *testing.T) {
 func TestAnsweringAHiddenNumber(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.receive(data(carol, at(1), says("hello")))
-	sender := result[Unread](r, "get_unread").Messages[0].Sender
+	sender := r.result[Unread]("get_unread").Messages[0].Sender
 	r.tool("send_message", sender, "hi", "--yes").Expect(0)
 	contains(t, r.lastCall("send"), `"recipient":["`+carol.UUID+`"]`)
 	equal(t, "her chat", bodies(r.chat(sender)), "hello|hi")
-	equal(t, "chats", len(result[Chats](r, "list_conversations")), 1)
+	equal(t, "chats", len(r.result[Chats]("list_conversations")), 1)
 }
 
 func TestEmojiShiftNeitherMentionsNorStyles(t *testing.T) {
@@ -61,7 +61,7 @@ func TestEmojiShiftNeitherMentionsNorStyles(t *testing.T) {
 
 func TestAPartlyDeliveredMessageIsReportedAndStoredOnce(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
-	sent := result[SentToGroup](r, "send_group_message", "Book club", "chapter 3", "--yes")
+	sent := r.result[SentToGroup]("send_group_message", "Book club", "chapter 3", "--yes")
 	contains(t, sent.Warning, "2 of 3", standin.RateLimited.Number, standin.ChallengeToken, "86400")
 	equal(t, "sends", len(r.signal.Calls("send")), 1)
 	equal(t, "stored", bodies(r.chat("Book club")), "chapter 3")
@@ -69,7 +69,7 @@ func TestAPartlyDeliveredMessageIsReportedAndStoredOnce(t *testing.T) {
 
 func TestASecondEditNamesTheFirst(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
-	original := strconv.FormatInt(result[Sent](r, "send_message", "Alice", "one", "--yes").Timestamp, 10)
+	original := strconv.FormatInt(r.result[Sent]("send_message", "Alice", "one", "--yes").Timestamp, 10)
 	r.tool("edit_message", "Alice", original, "two", "--yes").Expect(0)
 	firstEdit := r.signal.Deliveries()[1].Timestamp
 	r.tool("edit_message", "Alice", original, "three", "--yes").Expect(0)
@@ -83,7 +83,7 @@ func TestASecondEditNamesTheFirst(t *testing.T) {
 func TestATimerChangeIsNoMessageAndNotesAreKept(t *testing.T) {
 	r := newRig(t, standin.Options{}, "")
 	r.receive(data(alice, at(1), `"expiresInSeconds":3600,"isExpirationUpdate":true`), fromPhone(me, at(2), says("Buy batteries")))
-	equal(t, "unread", len(result[Unread](r, "get_unread").Messages), 0)
+	equal(t, "unread", len(r.result[Unread]("get_unread").Messages), 0)
 	equal(t, "own chat", bodies(r.chat(me.Number)), "Buy batteries")
 	r.tool("send_message", "Alice", "fleeting", "--yes").Expect(0)
 	equal(t, "the timer of a sent message", valueOf(r.chat("Alice")[0].ExpiresInSeconds), 3600)
@@ -101,7 +101,7 @@ func TestDeletingNotesLeavesOtherSentMessages(t *testing.T) {
 	r.tool("send_message", "Bob", "to Bob", "--yes").Expect(0)
 	r.receive(fromPhone(me, at(1), says("from the phone")), data(bob, at(2), says("from Bob")))
 	r.tool("delete_local_messages", me.Number).Expect(3, "--yes")
-	equal(t, "deleted", result[Erased](r, "delete_local_messages", me.Number, "--yes").Deleted, 2)
+	equal(t, "deleted", r.result[Erased]("delete_local_messages", me.Number, "--yes").Deleted, 2)
 	equal(t, "Bob by number and UUID", bodies(r.chat(bob.Number))+" "+bodies(r.chat(bob.UUID)), "from Bob|to Bob from Bob|to Bob")
 }
 

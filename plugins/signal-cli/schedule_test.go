@@ -9,7 +9,7 @@ import (
 
 func (r *rig) jobs() Jobs {
 	r.t.Helper()
-	return result[Jobs](r, "list_scheduled_messages", "--include-done")
+	return r.result[Jobs]("list_scheduled_messages", "--include-done")
 }
 
 func (r *rig) scheduleSoon(to, text string) {
@@ -44,12 +44,12 @@ func TestJobsRunByHandWithoutTheDaemon(t *testing.T) {
 	r.scheduleSoon("Hiking", "now")
 	var run Run
 	testhost.Eventually(t, "the job is due", func() bool {
-		run = result[Run](r, "run_scheduled_messages")
+		run = r.result[Run]("run_scheduled_messages")
 		return run.Processed > 0
 	})
 	equal(t, "result", run.Results[0], JobResult{ID: 2, Status: "sent", Timestamp: r.signal.Deliveries()[0].Timestamp})
 	equal(t, "stored", bodies(r.chat("Hiking")), "now")
-	equal(t, "waiting", result[Jobs](r, "list_scheduled_messages")[0].Message, "not yet")
+	equal(t, "waiting", r.result[Jobs]("list_scheduled_messages")[0].Message, "not yet")
 }
 
 func TestTimesThatCannotBeScheduled(t *testing.T) {
@@ -60,7 +60,7 @@ func TestTimesThatCannotBeScheduled(t *testing.T) {
 	}
 	r.tool("schedule_message", "Alice", "in 1h", "hi").Expect(3, "--yes")
 	equal(t, "jobs", len(r.jobs()), 0)
-	equal(t, "local time", result[Scheduled](r, "schedule_message", "Alice", "2034-07-01T10:00Z", "hi", "--yes").SendAt, "2034-07-01T12:00:00")
+	equal(t, "local time", r.result[Scheduled]("schedule_message", "Alice", "2034-07-01T10:00Z", "hi", "--yes").SendAt, "2034-07-01T12:00:00")
 	equal(t, "listed", r.jobs()[0].SendAt, "2034-07-01T12:00:00")
 }
 

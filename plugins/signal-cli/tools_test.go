@@ -158,7 +158,7 @@ func TestEveryTool(t *testing.T) {
 	for _, u := range uses {
 		args := append(strings.Split(expand(u.line), "|"), "--yes")
 		r.signal.Forget()
-		got := result[json.RawMessage](r, args...)
+		got := r.result[json.RawMessage](args...)
 		contains(t, u.line+" gave "+compact(got), expand(u.result))
 		u.checkCalls(t, r.signal.Calls())
 		if u.text != "" {

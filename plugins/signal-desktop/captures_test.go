@@ -84,7 +84,7 @@ func TestLeftPaneCaptures(t *testing.T) {
 	for _, c := range all {
 		r.check(standIn.ShowHTML(c.html))
 		rows := slices.DeleteFunc(slices.Clone(c.Rows), func(row capturedRow) bool { return row.Kind != "chat" })
-		got := result[chatList](r, "chats")
+		got := r.result[chatList]("chats")
 		if len(got.Chats) != len(rows) {
 			t.Fatalf("%s: got %d chats, want %d", c.name, len(got.Chats), len(rows))
 		}
@@ -96,7 +96,7 @@ func TestLeftPaneCaptures(t *testing.T) {
 
 	hits := captures(t, "leftpane-search")[0]
 	r.check(standIn.ShowHTML(hits.html))
-	found := result[searchResult](r, "search", "alice", "--messages")
+	found := r.result[searchResult]("search", "alice", "--messages")
 	equal(t, "chats", chatIDs(found.Chats), []string{hits.Rows[0].ID})
 	equal(t, "hits", each(found.Messages, func(h messageHit) string { return h.MessageID + h.Time + h.Text }),
 		each(hits.Rows[1:], func(row capturedRow) string { return row.MessageID + row.Time + row.Text }))
@@ -140,7 +140,7 @@ func TestTimelineCaptures(t *testing.T) {
 	for _, c := range all {
 		r.check(standIn.ShowHTML(c.html))
 		// A capture cannot load its newer messages.
-		got := result[readResult](r, "read", "--limit=100", fmt.Sprint("--mounted=", !c.HaveNewest))
+		got := r.result[readResult]("read", "--limit=100", fmt.Sprint("--mounted=", !c.HaveNewest))
 		equal(t, c.name, fmt.Sprint(got.ChatID, got.Title, got.Newest, got.Count), fmt.Sprint(c.ConversationID, c.Title, c.HaveNewest, len(c.Messages)))
 		for i, want := range c.Messages {
 			m := asCaptured(got.Messages[i])
@@ -171,7 +171,7 @@ func TestHeaderCaptures(t *testing.T) {
 	r := setUp(t, "")
 	for _, c := range all {
 		r.check(standIn.ShowHTML(inChat(c.html)))
-		equal(t, c.name, result[readResult](r, "read").Title, c.Title)
+		equal(t, c.name, r.result[readResult]("read").Title, c.Title)
 	}
 	r.check(standIn.ShowHTML(`<div id="LeftPane"></div>` + captures(t, "no-chat-open")[0].html))
 	r.run("read").Expect(2, "no chat is open")

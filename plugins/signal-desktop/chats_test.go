@@ -22,7 +22,7 @@ import (
 
 func TestTabs(t *testing.T) {
 	r := setUp(t, "")
-	list := result[tabList](r, "tabs")
+	list := r.result[tabList]("tabs")
 	if list.Count != 1 || !strings.HasSuffix(list.Tabs[0].URL, "/background.html") || !strings.HasPrefix(list.Tabs[0].Title, "Signal (") {
 		t.Fatalf("got %+v", list)
 	}
@@ -34,7 +34,7 @@ func TestMountedChats(t *testing.T) {
 	r := setUp(t, "")
 	sample := desktop.Sample()
 	r.show(sample, desktop.OpenChat(desktop.Alice))
-	list := result[chatList](r, "chats")
+	list := r.result[chatList]("chats")
 	if list.Complete || list.Showing != "inbox" || list.Count < 10 || list.Count > 40 {
 		t.Errorf("got %d rows of %s, complete %v", list.Count, list.Showing, list.Complete)
 	}
@@ -70,22 +70,22 @@ func TestWholeLists(t *testing.T) {
 			r := setUp(t, "")
 			r.show(sample, arranged...)
 			before := r.view()
-			equal(t, "--unread", chatIDs(result[chatList](r, "chats", "--unread").Chats), unread)
+			equal(t, "--unread", chatIDs(r.result[chatList]("chats", "--unread").Chats), unread)
 			equal(t, "view", r.view(), before)
 			r.expectUnnoticed()
 		})
 	}
 	r := setUp(t, "")
-	all := result[chatList](r, "chats", "--all")
+	all := r.result[chatList]("chats", "--all")
 	equal(t, "--all", chatIDs(all.Chats), inbox)
 	equal(t, "pinned", each(all.Chats[:4], func(c chat) bool { return c.Pinned }), []bool{true, true, false, false})
-	archive := result[chatList](r, "chats", "--archived")
+	archive := r.result[chatList]("chats", "--archived")
 	equal(t, "--archived", each(archive.Chats, chat.label), []string{"Archie Archived (archived)"})
 
 	r.show(desktop.Generated(1000, 1))
-	equal(t, "a long list", result[chatList](r, "chats", "--all").Count, 1000)
+	equal(t, "a long list", r.result[chatList]("chats", "--all").Count, 1000)
 	r.show(desktop.Scenario{})
-	equal(t, "no chats", result[chatList](r, "chats", "--unread").Chats, []chat{})
+	equal(t, "no chats", r.result[chatList]("chats", "--unread").Chats, []chat{})
 }
 
 func TestSearch(t *testing.T) {
@@ -97,17 +97,17 @@ func TestSearch(t *testing.T) {
 		"SAM sam": {desktop.Sam1, desktop.Sam2},
 		"nobody":  {},
 	} {
-		equal(t, query, chatIDs(result[searchResult](r, "search", query).Chats), want)
+		equal(t, query, chatIDs(r.result[searchResult]("search", query).Chats), want)
 	}
-	found := result[searchResult](r, "search", "--messages", "gardener")
+	found := r.result[searchResult]("search", "--messages", "gardener")
 	equal(t, "hits", each(found.Messages, func(h messageHit) string { return h.Title + ": " + h.Text }),
 		[]string{"Alice Archer to You: In the end the gardener did it"})
-	equal(t, "many hits", len(result[searchResult](r, "search", "--messages", "history").Messages), 300)
+	equal(t, "many hits", len(r.result[searchResult]("search", "--messages", "history").Messages), 300)
 	equal(t, "view", r.view(), before)
 
 	r.show(desktop.Sample(), desktop.Narrow(true))
-	equal(t, "a preview", chatIDs(result[searchResult](r, "search", "friday").Chats), []string{desktop.Bob})
-	equal(t, "without a search box", chatIDs(result[searchResult](r, "search", "zimmer").Chats), []string{desktop.Zoe})
+	equal(t, "a preview", chatIDs(r.result[searchResult]("search", "friday").Chats), []string{desktop.Bob})
+	equal(t, "without a search box", chatIDs(r.result[searchResult]("search", "zimmer").Chats), []string{desktop.Zoe})
 	r.run("search", "--messages", "x").Expect(1, "too narrow")
 	r.expectUnnoticed()
 }
@@ -116,7 +116,7 @@ func TestSearchSaysWhereSignalStops(t *testing.T) {
 	r := setUp(t, "")
 	r.show(desktop.Generated(2, maxMessageHits/2+1))
 	r.run("search", "--messages", "message").Expect(0, "stops at the newest 500")
-	equal(t, "more, with few hits", result[searchResult](r, "search", "--messages", "message 99").More, false)
+	equal(t, "more, with few hits", r.result[searchResult]("search", "--messages", "message 99").More, false)
 }
 
 func TestNames(t *testing.T) {
@@ -132,7 +132,7 @@ func TestNames(t *testing.T) {
 		" book  club ":                        desktop.BookClub,
 		"zoe\u0308 zimmer":                    desktop.Zoe,
 	} {
-		equal(t, typed, result[openResult](r, "open", typed).Opened.ID, want)
+		equal(t, typed, r.result[openResult]("open", typed).Opened.ID, want)
 		equal(t, "open chat", r.view().ChatID, want)
 	}
 	r.run("open", "sam", "same").Expect(2, desktop.Sam1, desktop.Sam2)
@@ -188,7 +188,7 @@ func TestPatchedProfile(t *testing.T) {
 	r := setUp(t, `profile.left_pane = "#Side"`+"\n"+`rename = { "module-conversation-list__item--contact-or-conversation" = "Chat" }`)
 	r.check(standIn.ShowHTML(`<div id="Side"><div class="module-conversation-list"><span aria-rowindex="1">
 		<button class="Chat" data-id="1" data-testid="2"><p class="Chat__content__header__name">Pat</p><p class="Chat__content__message__text">Hi</p></button>`))
-	equal(t, "chats", result[chatList](r, "chats").Chats, []chat{{ID: "1", ServiceID: "2", Name: "Pat", Preview: "Hi", PreviewShows: "lastMessage"}})
+	equal(t, "chats", r.result[chatList]("chats").Chats, []chat{{ID: "1", ServiceID: "2", Name: "Pat", Preview: "Hi", PreviewShows: "lastMessage"}})
 }
 
 func at(t *testing.T, address, config string) rig {

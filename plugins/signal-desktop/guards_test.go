@@ -107,7 +107,7 @@ func TestScriptsCannotAct(t *testing.T) {
 	r.run("eval", "'x'.repeat((8 << 20) - 1)").Expect(1, "8 MiB")
 	r.run("eval", "nothing.here").Expect(1, "nothing is not defined")
 	r.run("eval", "typeof standin + ' ' + Object.keys(globalThis).filter((key) => key.startsWith('skillhost')).length;").Expect(0, "undefined 0")
-	equal(t, "value", string(result[evaluated](r, "eval", "document.querySelectorAll('.module-message').length").Value), "2")
+	equal(t, "value", string(r.result[evaluated]("eval", "document.querySelectorAll('.module-message').length").Value), "2")
 	equal(t, "draft", r.chat(desktop.Bob).Draft, "")
 	r.expectUnnoticed()
 
@@ -157,10 +157,10 @@ func TestChatsList(t *testing.T) {
 	allowed := desktop.Sample().Chat(desktop.Hal).ServiceID
 	grant := fmt.Sprintf("chats = [%q]\n", allowed)
 	r := withRogue(t, "[skills.signal-desktop]\n"+grant, grant, desktop.OpenChat(desktop.Alice))
-	list := result[chatList](r, "chats", "--all", "--archived")
+	list := r.result[chatList]("chats", "--all", "--archived")
 	equal(t, "chats", fmt.Sprint(chatIDs(list.Chats), list.Title, list.Chats[0].Preview), "["+desktop.Hal+"]history 300")
-	equal(t, "title", result[tabList](r, "tabs").Tabs[0].Title, "")
-	equal(t, "search", chatIDs(result[searchResult](r, "search", "a").Chats), []string{desktop.Hal})
+	equal(t, "title", r.result[tabList]("tabs").Tabs[0].Title, "")
+	equal(t, "search", chatIDs(r.result[searchResult]("search", "a").Chats), []string{desktop.Hal})
 	r.run("read", "hal").Expect(0, "history 300")
 	for _, args := range [][]string{
 		{"read"}, {"read", "--mounted"}, {"read", "bob"}, {"read", desktop.Bob}, {"read", "nobody"}, {"open", "sam"}, {"watch", "bob", "--wait"},

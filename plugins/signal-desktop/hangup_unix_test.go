@@ -33,5 +33,5 @@ func TestClosingTheTerminalDuringASendPutsTheViewBack(t *testing.T) {
 	if send.ProcessState.ExitCode() != 6 || !strings.Contains(said.String(), "interrupted, before Signal Desktop showed") {
 		t.Errorf("%v: %s", send.ProcessState, &said)
 	}
-	equal(t, "the open chat", result[readResult](r, "read").ChatID, desktop.Fay)
+	equal(t, "the open chat", r.result[readResult]("read").ChatID, desktop.Fay)
 }

@@ -64,9 +64,9 @@ func (r rig) run(args ...string) testhost.Result {
 	return r.Run(append([]string{"run", "signal-desktop"}, args...)...)
 }
 
-func result[T any](r rig, args ...string) T {
+func (r rig) result[T any](args ...string) T {
 	r.t.Helper()
-	return testhost.JSON[T](r.run(append(args, "--json")...))
+	return r.run(append(args, "--json")...).JSON[T]()
 }
 
 func (r rig) view() desktop.View {

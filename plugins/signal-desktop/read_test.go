@@ -20,7 +20,7 @@ func numbered(word string, from, to int) (all []string) {
 
 func TestReadEveryKind(t *testing.T) {
 	r := setUp(t, "", desktop.OpenChat(desktop.Fay))
-	got := result[readResult](r, "read", "alice", "archer")
+	got := r.result[readResult]("read", "alice", "archer")
 	want := desktop.Sample().Chat(desktop.Alice).Messages
 	equal(t, "texts", texts(got.Messages), each(want, func(m desktop.Message) string { return m.Text }))
 	m := got.Messages
@@ -33,7 +33,7 @@ func TestReadEveryKind(t *testing.T) {
 		equal(t, "attachment", each(m[i].Attachments, func(a attachment) string { return a.Kind }), []string{kind})
 	}
 
-	club := result[readResult](r, "read", "book club", "--limit=6").Messages
+	club := r.result[readResult]("read", "book club", "--limit=6").Messages
 	equal(t, "authors, from inside a collapsed run", each(club, func(m message) string { return m.Author }),
 		[]string{"Alice Archer", "Bob Baker", "You", "Alan Abbot", "Bob Baker", "Alice Archer"})
 	equal(t, "reactions", club[1].Reactions, []reaction{{"👍", 2, false}, {"😂", 1, true}})
@@ -48,16 +48,16 @@ func TestReadLoadsHistory(t *testing.T) {
 	r := setUp(t, "")
 	sample := desktop.Sample()
 	r.show(sample, desktop.OpenChat(desktop.Fay))
-	busy := result[readResult](r, "read", "busy town")
+	busy := r.result[readResult]("read", "busy town")
 	equal(t, "the newest of 150 unread", texts(busy.Messages), numbered("busy", 131, 150))
 	equal(t, "more", busy.More, true)
-	equal(t, "past what Signal keeps loaded", texts(result[readResult](r, "read", "hal", "--limit=10000").Messages), numbered("history", 1, 300))
+	equal(t, "past what Signal keeps loaded", texts(r.result[readResult]("read", "hal", "--limit=10000").Messages), numbered("history", 1, 300))
 	since := time.UnixMilli(sample.Chat(desktop.Hal).Messages[199].SentAt - 1000).Format(time.RFC3339)
-	equal(t, "--since", texts(result[readResult](r, "read", "hal", "--since", since).Messages), numbered("history", 200, 300))
+	equal(t, "--since", texts(r.result[readResult]("read", "hal", "--since", since).Messages), numbered("history", 200, 300))
 	r.run("read", "hal", "--limit=10001").Expect(2, "limit")
 
 	r.do(desktop.Hide(true))
-	equal(t, "hidden", texts(result[readResult](r, "read", "hal", "-n", "290").Messages), numbered("history", 11, 300))
+	equal(t, "hidden", texts(r.result[readResult]("read", "hal", "-n", "290").Messages), numbered("history", 11, 300))
 	equal(t, "unread", r.chat(desktop.BusyTown).Unread, 150)
 	r.expectUnnoticed()
 
@@ -65,7 +65,7 @@ func TestReadLoadsHistory(t *testing.T) {
 	sample.Delays = desktop.RealDelays()
 	r.show(sample, desktop.OpenChat(desktop.Fay))
 	r.run("read", "hal").Expect(0, "No messages.")
-	equal(t, "at Signal's own pace", texts(result[readResult](r, "read", "busy", "-n", "70").Messages), numbered("busy", 81, 150))
+	equal(t, "at Signal's own pace", texts(r.result[readResult]("read", "busy", "-n", "70").Messages), numbered("busy", 81, 150))
 	equal(t, "open chat", r.view().ChatID, desktop.Fay)
 }
 
@@ -84,7 +84,7 @@ func TestReadPutsTheViewBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := setUp(t, "", arranged...)
 			before, chatBefore := r.view(), r.chat(desktop.Fay)
-			equal(t, "text", texts(result[readResult](r, "read", "archie").Messages), []string{"Alice said to archive me"})
+			equal(t, "text", texts(r.result[readResult]("read", "archie").Messages), []string{"Alice said to archive me"})
 			equal(t, "view", r.view(), before)
 			equal(t, "composer", r.chat(desktop.Fay), chatBefore)
 			r.expectUnnoticed()
@@ -139,7 +139,7 @@ func TestReceiptsAreSends(t *testing.T) {
 	equal(t, "open chat", r.view().ChatID, desktop.Fay)
 
 	r.do(desktop.Focus(false))
-	equal(t, "without focus", result[readResult](r, "read", "dan", "--mark-read", "--yes").StillUnread, 2)
+	equal(t, "without focus", r.result[readResult]("read", "dan", "--mark-read", "--yes").StillUnread, 2)
 }
 
 func TestFocusOnAnUnreadChat(t *testing.T) {
@@ -165,7 +165,7 @@ func TestCommandsTakeTurns(t *testing.T) {
 	running.Wait()
 	for i, ended := range results {
 		want := [][]string{numbered("history", 201, 300), numbered("busy", 51, 150)}[i%2]
-		equal(t, "texts", texts(testhost.JSON[readResult](ended).Messages), want)
+		equal(t, "texts", texts(ended.JSON[readResult]().Messages), want)
 	}
 	equal(t, "view", r.view(), before)
 }

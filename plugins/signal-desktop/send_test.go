@@ -19,12 +19,12 @@ func TestSendNeedsApproval(t *testing.T) {
 	r.run("send", "bob", "see", "you").Expect(3, "Bob Baker", desktop.Bob, "| see you", "--yes")
 	r.expectUnnoticed()
 
-	drafted := result[sendResult](r, "send", "bob", "see", "you", "--dry-run", "--yes")
+	drafted := r.result[sendResult]("send", "bob", "see", "you", "--dry-run", "--yes")
 	equal(t, "draft", drafted, sendResult{OK: true, Draft: true, To: "Bob Baker", ChatID: desktop.Bob, Body: "see you"})
 	equal(t, "composer", r.chat(desktop.Bob).Draft, "see you")
 	equal(t, "sends", r.sentTexts(), []string{})
 
-	sent := result[sendResult](r, "send", "bob", "see", "you", "-y")
+	sent := r.result[sendResult]("send", "bob", "see", "you", "-y")
 	if !sent.Sent || sent.MessageID == "" || sent.Status != "sent" && sent.Status != "delivered" || sent.Body != "see you" {
 		t.Errorf("got %+v", sent)
 	}

@@ -75,7 +75,7 @@ func TestWatchWithDaemon(t *testing.T) {
 	daemon := r.Serve()
 	daemon.AwaitConnected(service)
 	r.watch(desktop.Bob, desktop.Zoe, desktop.Eve, desktop.Fay)
-	equal(t, "live", result[watchList](r, "watches").Live, true)
+	equal(t, "live", r.result[watchList]("watches").Live, true)
 
 	mine := desktop.Message{Text: "mine", Outgoing: true}
 	r.do(desktop.ScrollList(9000), desktop.ScrollList(9000), desktop.ScrollList(0),
@@ -88,10 +88,10 @@ func TestWatchWithDaemon(t *testing.T) {
 	r.do(arrives(desktop.Bob), arrives(desktop.Bob), arrives(desktop.Zoe), desktop.Hide(true), arrives(desktop.Fay))
 	got := hook.expect(desktop.Bob, desktop.Bob, desktop.Zoe, desktop.Fay)[1]
 	equal(t, "payload", got, notice{
-		Source: "signal-watch", WatchID: result[watchList](r, "watches").Watches[0].ID, Chat: "Bob Baker", ChatID: desktop.Bob, Unread: 2, At: got.At,
+		Source: "signal-watch", WatchID: r.result[watchList]("watches").Watches[0].ID, Chat: "Bob Baker", ChatID: desktop.Bob, Unread: 2, At: got.At,
 		Hint: `New activity in Signal chat "Bob Baker". Run: host run signal-desktop read "` + desktop.Bob + `"`,
 	})
-	equal(t, "watch-poll after the daemon", result[passResult](r, "watch-poll").Notified, []string{})
+	equal(t, "watch-poll after the daemon", r.result[passResult]("watch-poll").Notified, []string{})
 	equal(t, "open chat", r.view().ChatID, desktop.Alice)
 	equal(t, "files with message text", r.FilesHolding("secret word"), nil)
 }
@@ -181,8 +181,8 @@ func TestWatchPoll(t *testing.T) {
 	equal(t, "notices, in any order after a retry", slices.Sorted(slices.Values(delivered)), []string{desktop.Bob, desktop.Sam2})
 
 	r.run("unwatch", "nothing").Expect(2, "no watch has the id")
-	r.run("unwatch", result[watchList](r, "watches").Watches[0].ID).Expect(0, "archie-archived-")
-	equal(t, "removed", len(result[unwatched](r, "unwatch", "all").Removed), 3)
+	r.run("unwatch", r.result[watchList]("watches").Watches[0].ID).Expect(0, "archie-archived-")
+	equal(t, "removed", len(r.result[unwatched]("unwatch", "all").Removed), 3)
 	r.run("watches").Expect(0, "No watches")
 }
 

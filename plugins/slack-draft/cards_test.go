@@ -10,7 +10,6 @@ import (
 
 	"github.com/skillhost/skillhost/internal/limittest"
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
-	"github.com/skillhost/skillhost/internal/testhost"
 )
 
 func hasButton(card standin.Message, label string) bool {
@@ -118,7 +117,7 @@ func TestTheLongestDraftIsShownWholeAndPingsNobody(t *testing.T) {
 	draft += strings.Repeat("x", 12_000-len(draft)-3) + "END"
 	o.instruct("answer", `{"confidence":1,"draft":"`+draft+`"}`)
 	question := o.seed(standin.General, "status?")
-	shown := testhost.JSON[detail](o.run("inbox", "draft", standin.Permalink(question), "--json"))
+	shown := o.run("inbox", "draft", standin.Permalink(question), "--json").JSON[detail]()
 	contains(t, "the card", o.card(question, "END").Shown(), "<!channel>")
 	o.Run("approve", shown.Intent, "--yes").Expect(0)
 	if len(o.slack.Replies(standin.General, question.TS)) != 1 || len(o.slack.Pings())+len(o.slack.Unfurls()) > 0 {

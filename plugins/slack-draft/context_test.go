@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	standin "github.com/skillhost/skillhost/internal/standin/slack"
-	"github.com/skillhost/skillhost/internal/testhost"
 	"github.com/skillhost/skillhost/plugins/slack-draft/agent"
 )
 
@@ -252,7 +251,7 @@ func TestProfile(t *testing.T) {
 	}
 	lacks(t, "the profile", o.run("profile", "edit", "--remove=no emoji").Expect(0).Stdout, "no emoji")
 	o.run("profile", "edit", "--reset").Expect(0)
-	if p := testhost.JSON[agent.Profile](o.run("profile", "--json")); p.Role != "intern" || len(p.Style.Examples) > 0 {
+	if p := o.run("profile", "--json").JSON[agent.Profile](); p.Role != "intern" || len(p.Style.Examples) > 0 {
 		t.Errorf("after --reset: %+v", p)
 	}
 }

@@ -217,7 +217,7 @@ func (o *office) must(err error) {
 
 func (o *office) inbox(args ...string) []entry {
 	o.t.Helper()
-	return testhost.JSON[listing](o.run(append([]string{"inbox", "--json"}, args...)...)).Items
+	return o.run(append([]string{"inbox", "--json"}, args...)...).JSON[listing]().Items
 }
 
 // item waits until m's item is in a state.

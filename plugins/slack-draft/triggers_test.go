@@ -195,7 +195,7 @@ func TestWatchedThreads(t *testing.T) {
 	if items := o.settle(); len(items) != 4 || slices.ContainsFunc(items, func(e entry) bool { return e.State == stateWatching }) {
 		t.Errorf("items: %+v", items)
 	}
-	if left := testhost.JSON[watchList](o.run("watch", "list", "--json")); len(left.Watched) > 0 {
+	if left := o.run("watch", "list", "--json").JSON[watchList](); len(left.Watched) > 0 {
 		t.Errorf("still watched: %+v", left)
 	}
 	o.configure(settings + `watch.allowed_channels = ["C0RANDOM"]`)

@@ -61,4 +61,4 @@ type Awaiting struct {
 }
 
 // Await returns the next activity, or nil when the time is up. It needs no daemon.
-func (c Client) Await(a Awaiting) (*Activity, error) { return request[*Activity](c, OpActivity, a) }
+func (c Client) Await(a Awaiting) (*Activity, error) { return c.request[*Activity](OpActivity, a) }

@@ -86,15 +86,15 @@ type Scrolling struct {
 }
 
 // Tabs lists the app's main windows. It fails unless the first one answers and shows the inbox.
-func (c Client) Tabs() ([]Tab, error) { return request[[]Tab](c, OpTabs, nil) }
+func (c Client) Tabs() ([]Tab, error) { return c.request[[]Tab](OpTabs, nil) }
 
 // Eval returns the value of a JavaScript expression. One that could change anything is refused.
 func (c Client) Eval(script string) (json.RawMessage, error) {
-	return request[json.RawMessage](c, OpEval, script)
+	return c.request[json.RawMessage](OpEval, script)
 }
 
 // Extract reads what is mounted now. T has a JSON field for each of e.Fields.
-func Extract[T any](c Client, e Extraction) ([]T, error) { return request[[]T](c, OpExtract, e) }
+func Extract[T any](c Client, e Extraction) ([]T, error) { return c.request[[]T](OpExtract, e) }
 
 // RawExtract is Extract for a result that is only passed on, which spares the guest parsing it.
 func RawExtract[T any](c Client, e Extraction) (sdk.Raw[[]T], error) {
@@ -130,7 +130,7 @@ const Busy = `{"reason":"busy"}`
 // IsBusy reports whether the request may work when it is tried again later.
 func IsBusy(err error) bool { return err != nil && string(abi.AsError(err).Data) == Busy }
 
-func request[T any](c Client, op string, in any) (T, error) {
+func (c Client) request[T any](op string, in any) (T, error) {
 	var out T
 	err := c.call.Request(c.service, op, in, &out)
 	return out, err

@@ -60,7 +60,7 @@ type ChatList[T any] struct {
 
 // Chats lists chats. T has a JSON field for each of q.Fields.
 func Chats[T any](c Client, q ChatQuery) (ChatList[T], error) {
-	return request[ChatList[T]](c, OpChats, q)
+	return c.request[ChatList[T]](OpChats, q)
 }
 
 // Opening opens a chat. That is a send if MarkRead is set, if the chat is
@@ -80,7 +80,7 @@ type Opened struct {
 }
 
 // Open opens a chat, and confirms it by its id.
-func (c Client) Open(o Opening) (Opened, error) { return request[Opened](c, OpOpen, o) }
+func (c Client) Open(o Opening) (Opened, error) { return c.request[Opened](OpOpen, o) }
 
 // MessageQuery asks for a chat's newest items. It is refused if the app would
 // mark the chat as read, unless an Opening in this call was allowed to do so.
@@ -127,7 +127,7 @@ type Item[T any] struct {
 
 // Messages reads a chat. T has a JSON field for each of q.Fields.
 func Messages[T any](c Client, q MessageQuery) (Timeline[T], error) {
-	return request[Timeline[T]](c, OpMessages, q)
+	return c.request[Timeline[T]](OpMessages, q)
 }
 
 // Message is text and files for one chat.
@@ -147,7 +147,7 @@ type Sent struct {
 }
 
 // Draft fills a chat's empty composer and leaves it there.
-func (c Client) Draft(m Message) (Sent, error) { return request[Sent](c, OpDraft, m) }
+func (c Client) Draft(m Message) (Sent, error) { return c.request[Sent](OpDraft, m) }
 
 // Submit sends a message through the gate.
-func (c Client) Submit(m Message) (Sent, error) { return request[Sent](c, OpSubmit, m) }
+func (c Client) Submit(m Message) (Sent, error) { return c.request[Sent](OpSubmit, m) }

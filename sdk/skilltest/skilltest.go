@@ -72,12 +72,12 @@ func Handle[In, Out any](h *Host, service, op string, answer func(In) (Out, erro
 
 // Run runs a command with arguments given as JSON, and decodes its result.
 func Run[R any](h *Host, command, args string) (R, error) {
-	return invoke[R](h, abi.Invocation{Command: command}, args)
+	return h.invoke[R](abi.Invocation{Command: command}, args)
 }
 
 // Text runs a command and returns what its result's Text method shows people.
 func (h *Host) Text(command, args string) (string, error) {
-	return invoke[string](h, abi.Invocation{Command: command, Text: true}, args)
+	return h.invoke[string](abi.Invocation{Command: command, Text: true}, args)
 }
 
 // Deliver hands the skill one event from a service.
@@ -92,7 +92,7 @@ func Deliver[T any](h *Host, service string, event sdk.EventType[T], data T) err
 	return err
 }
 
-func invoke[R any](h *Host, invocation abi.Invocation, args string) (R, error) {
+func (h *Host) invoke[R any](invocation abi.Invocation, args string) (R, error) {
 	var result R
 	body, err := abi.SplitReply(h.skill.Serve(abi.Join(invocation, []byte(args)), h.answer))
 	if err == nil {

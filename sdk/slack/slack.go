@@ -35,51 +35,51 @@ type Client struct {
 func Use(call *sdk.Call, service string) Client { return Client{call, service} }
 
 // Identity says who the owner and the bot are.
-func (c Client) Identity() (Identity, error) { return ask[Identity](c, OpIdentity, nil) }
+func (c Client) Identity() (Identity, error) { return c.ask[Identity](OpIdentity, nil) }
 
 // History returns a channel's newest messages in the range, without thread replies.
-func (c Client) History(r Range) (Page, error) { return ask[Page](c, OpHistory, r) }
+func (c Client) History(r Range) (Page, error) { return c.ask[Page](OpHistory, r) }
 
 // Thread returns the parent r.TS, always, and its newest replies in the range.
-func (c Client) Thread(r Range) (Page, error) { return ask[Page](c, OpThread, r) }
+func (c Client) Thread(r Range) (Page, error) { return c.ask[Page](OpThread, r) }
 
 // Channel describes a conversation.
 func (c Client) Channel(id string) (Channel, error) {
-	return ask[Channel](c, OpChannel, Ref{Channel: id})
+	return c.ask[Channel](OpChannel, Ref{Channel: id})
 }
 
 // Channels lists the public channels, and the private ones that the app can see.
-func (c Client) Channels() ([]Channel, error) { return ask[[]Channel](c, OpChannels, nil) }
+func (c Client) Channels() ([]Channel, error) { return c.ask[[]Channel](OpChannels, nil) }
 
 // Members lists the user ids in a conversation.
 func (c Client) Members(channel string) ([]string, error) {
-	return ask[[]string](c, OpMembers, Ref{Channel: channel})
+	return c.ask[[]string](OpMembers, Ref{Channel: channel})
 }
 
 // Permalink returns the link to a message.
 func (c Client) Permalink(channel, ts string) (string, error) {
-	return ask[string](c, OpPermalink, Ref{Channel: channel, TS: ts})
+	return c.ask[string](OpPermalink, Ref{Channel: channel, TS: ts})
 }
 
 // User describes a person. It never holds an e-mail address.
-func (c Client) User(id string) (User, error) { return ask[User](c, OpUser, id) }
+func (c Client) User(id string) (User, error) { return c.ask[User](OpUser, id) }
 
 // Search searches as the owner, so it needs a user token and finds private text too.
 func (c Client) Search(query string, limit int) ([]Match, error) {
-	return ask[[]Match](c, OpSearch, Search{Query: query, Limit: limit})
+	return c.ask[[]Match](OpSearch, Search{Query: query, Limit: limit})
 }
 
 // Post is a send, unless it goes from the bot to the owner.
-func (c Client) Post(p Post) (Ref, error) { return ask[Ref](c, OpPost, p) }
+func (c Client) Post(p Post) (Ref, error) { return c.ask[Ref](OpPost, p) }
 
 // Notify writes to the owner's DM as the bot. It is a draft.
-func (c Client) Notify(n Note) (Ref, error) { return ask[Ref](c, OpNotify, n) }
+func (c Client) Notify(n Note) (Ref, error) { return c.ask[Ref](OpNotify, n) }
 
 // ShowCard parks a reply and shows it in the owner's DM. It is a send, or a
 // draft if the card has a Problem. Being parked is success here. How the
 // intent ends comes as [sdk.OutboxResult], and other buttons as [CardEvent].
 func (c Client) ShowCard(card Card) (Shown, error) {
-	shown, err := ask[Shown](c, OpShowCard, card)
+	shown, err := c.ask[Shown](OpShowCard, card)
 	if abi.Is(err, abi.Parked) {
 		shown.Intent, shown.State = abi.AsError(err).Intent, abi.StateParked
 		return shown, nil
@@ -89,10 +89,10 @@ func (c Client) ShowCard(card Card) (Shown, error) {
 
 // CloseCard voids the card with that key, if it is open. It is a draft.
 func (c Client) CloseCard(key string, why CloseReason) (Shown, error) {
-	return ask[Shown](c, OpCloseCard, Closing{Key: key, Why: why})
+	return c.ask[Shown](OpCloseCard, Closing{Key: key, Why: why})
 }
 
-func ask[T any](c Client, op string, in any) (T, error) {
+func (c Client) ask[T any](op string, in any) (T, error) {
 	var out T
 	err := c.call.Request(c.service, op, in, &out)
 	return out, err

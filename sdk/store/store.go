@@ -45,7 +45,7 @@ func (db DB) Batch(statements ...Statement) ([][]byte, error) {
 
 // Exec runs one statement for what it changes.
 func (db DB) Exec(sql string, args ...any) (Result, error) {
-	return decoded[Result](db, SQL(sql, args...))
+	return db.decoded[Result](SQL(sql, args...))
 }
 
 // Transaction runs work with the write lock held, and commits unless it fails.
@@ -97,25 +97,25 @@ func RawColumn[T any](db DB, sql string, args ...any) (sdk.Raw[[]T], error) {
 
 // Rows decodes a query's rows into structs, by their json tags.
 func Rows[T any](db DB, sql string, args ...any) ([]T, error) {
-	return decoded[[]T](db, SQL(sql, args...).As(AsRows))
+	return db.decoded[[]T](SQL(sql, args...).As(AsRows))
 }
 
 // Row decodes a query's first row. It returns nil if there is none.
 func Row[T any](db DB, sql string, args ...any) (*T, error) {
-	return decoded[*T](db, SQL(sql, args...).As(AsRow))
+	return db.decoded[*T](SQL(sql, args...).As(AsRow))
 }
 
 // Column returns the first value of each row.
 func Column[T any](db DB, sql string, args ...any) ([]T, error) {
-	return decoded[[]T](db, SQL(sql, args...).As(AsColumn))
+	return db.decoded[[]T](SQL(sql, args...).As(AsColumn))
 }
 
 // Value returns the first value of the first row; with no row, or NULL, T's zero value.
 func Value[T any](db DB, sql string, args ...any) (T, error) {
-	return decoded[T](db, SQL(sql, args...).As(AsValue))
+	return db.decoded[T](SQL(sql, args...).As(AsValue))
 }
 
-func decoded[T any](db DB, statement Statement) (T, error) {
+func (db DB) decoded[T any](statement Statement) (T, error) {
 	var value T
 	reply, err := db.request(OpRun, []Statement{statement})
 	if err == nil {

@@ -115,7 +115,7 @@ type rpcError struct {
 
 func (e *rpcError) Error() string { return e.Message }
 
-func call[T any](ctx context.Context, p *probe, method, params string) (result T, err error) {
+func (p *probe) call[T any](ctx context.Context, method, params string) (result T, err error) {
 	a, err := p.post(ctx, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
 	if err != nil {
 		return result, err
@@ -146,7 +146,7 @@ func (p *probe) answers(ctx context.Context) error {
 
 func (p *probe) handshake(ctx context.Context) error {
 	params := `{"protocolVersion":"` + revision + `","capabilities":{},"clientInfo":{"name":"host check","version":"1"}}`
-	result, err := call[sdk.InitializeResult](ctx, p, "initialize", params)
+	result, err := p.call[sdk.InitializeResult](ctx, "initialize", params)
 	if err == nil && (result.ProtocolVersion != revision || result.Capabilities == nil || result.Capabilities.Tools == nil) {
 		err = fmt.Errorf("the server does not offer tools under revision %s", revision)
 	}
@@ -154,7 +154,7 @@ func (p *probe) handshake(ctx context.Context) error {
 }
 
 func (p *probe) listsTools(ctx context.Context) error {
-	result, err := call[struct{ Tools []sdk.Tool }](ctx, p, "tools/list", "{}")
+	result, err := p.call[struct{ Tools []sdk.Tool }](ctx, "tools/list", "{}")
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (p *probe) lists(name string) bool {
 }
 
 func (p *probe) callTool(ctx context.Context, name string) (sdk.CallToolResult, error) {
-	return call[sdk.CallToolResult](ctx, p, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":{}}`, name))
+	return p.call[sdk.CallToolResult](ctx, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":{}}`, name))
 }
 
 func (p *probe) reads(ctx context.Context) error {

@@ -46,7 +46,7 @@ func TestImportSignalDesk(t *testing.T) {
 	expectSame(t, "the config", read(t, h.Dirs().ConfigFile()), config)
 	expectSame(t, "the data", fmt.Sprint(h.FilesHolding(slack.BotToken), h.FilesHolding("release day")), "[] []")
 
-	report := testhost.JSON[struct{ Carried, NotCarried []string }](h.Run("import", "signaldesk", "desk", "--json"))
+	report := h.Run("import", "signaldesk", "desk", "--json").JSON[struct{ Carried, NotCarried []string }]()
 	for list, wanted := range map[*[]string][]string{
 		&report.Carried: {
 			`services.slack.owner = "UOWNER"`, `services.docs-mcp.read_tools = ["wiki_search"]`, "max_drafts_per_hour = 7",

@@ -49,13 +49,13 @@ func look(ctx context.Context, host *skill.Host, config *policy.Config) *finding
 		}
 	}
 	f.olderTools()
-	if block, ok := policy.SettingsOf[*kinds.CDP](config, "signal-desktop"); ok {
+	if block, ok := config.SettingsOf[*kinds.CDP]("signal-desktop"); ok {
 		f.desktop(ctx, env("signal-desktop"), block)
 	}
-	if block, ok := policy.SettingsOf[*kinds.SignalCLI](config, "signal-cli"); ok {
+	if block, ok := config.SettingsOf[*kinds.SignalCLI]("signal-cli"); ok {
 		f.signalCLI(ctx, env("signal-cli"), block)
 	}
-	if block, ok := policy.SettingsOf[*kinds.Slack](config, "slack"); ok {
+	if block, ok := config.SettingsOf[*kinds.Slack]("slack"); ok {
 		f.agents(config)
 		f.slack(host.Home, block)
 	}
@@ -178,7 +178,7 @@ func (f *findings) agents(config *policy.Config) {
 }
 
 func agentOf(config *policy.Config) string {
-	if agent, ok := policy.SettingsOf[*kinds.Command](config, "agent"); ok {
+	if agent, ok := config.SettingsOf[*kinds.Command]("agent"); ok {
 		return cmp.Or(agent.Preset, strings.Join(agent.Command, " "))
 	}
 	return ""

@@ -17,7 +17,6 @@ import (
 	"github.com/skillhost/skillhost/host/daemon"
 	"github.com/skillhost/skillhost/hostfns/cdp"
 	"github.com/skillhost/skillhost/internal/home"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -66,7 +65,7 @@ func run(ctx context.Context, app *shell.App, program string, dryRun bool) error
 	if err != nil {
 		return err
 	}
-	block, enabled := policy.SettingsOf[*kinds.CDP](host.Config(), service)
+	block, enabled := host.Config().SettingsOf[*kinds.CDP](service)
 	if !enabled {
 		return abi.Errorf(abi.Usage, "the service %s is turned off", service).WithHint("remove enabled = false under [services.%s] in skills.toml", service)
 	}

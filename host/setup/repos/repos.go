@@ -68,7 +68,7 @@ func Configured(config *policy.Config, ids ...string) ([]Repo, error) {
 
 // Server returns the settings of the repository's Anchor service.
 func (r Repo) Server(config *policy.Config) (*kinds.MCP, error) {
-	if settings, ok := policy.SettingsOf[*kinds.MCP](config, r.Anchor); ok {
+	if settings, ok := config.SettingsOf[*kinds.MCP](r.Anchor); ok {
 		return settings, nil
 	}
 	return nil, abi.Errorf(abi.Usage, "the repository %s names anchor = %q, which is not an mcp service in skills.toml", r.ID, r.Anchor)

@@ -57,7 +57,7 @@ func calls(h *testhost.Host, program string) []string {
 func wantRepos(t *testing.T, result testhost.Result, want ...string) {
 	t.Helper()
 	var got []string
-	for _, repo := range testhost.JSON[[]Repo](result) {
+	for _, repo := range result.JSON[[]Repo]() {
 		got = append(got, strings.Join(append([]string{repo.ID, repo.GitHub}, repo.Channels...), " "))
 	}
 	if !slices.Equal(got, want) {

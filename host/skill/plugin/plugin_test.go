@@ -108,7 +108,7 @@ func TestExtismsOwnPluginsBehaveOrFailCleanly(t *testing.T) {
 func TestPlainExportsAreCommands(t *testing.T) {
 	h := testhost.New(t, "")
 	h.Run("add", testhost.ExtismPlugin(t, "count_vowels"), "--name", "vowels", "--yes").Expect(0, "nothing outside its sandbox")
-	if got := testhost.JSON[struct{ Count int }](h.Run("run", "vowels", "count_vowels", "hello world", "--json")); got.Count != 3 {
+	if got := h.Run("run", "vowels", "count_vowels", "hello world", "--json").JSON[struct{ Count int }](); got.Count != 3 {
 		t.Errorf("got %+v", got)
 	}
 	h.Pipe("aeiou\r\n", "run", "vowels", "count-vowels").Expect(0, `"count":5`)

@@ -23,7 +23,7 @@ var ErrUpgraded = errors.New(`skillhost was upgraded or moved while it ran; rest
 
 // Run does the job that the host sends first.
 func Run(host *wire.Conn) error {
-	job, module, err := wire.ReceiveMessage[wire.Job](host, wire.Start)
+	job, module, err := host.ReceiveMessage[wire.Job](wire.Start)
 	if err != nil {
 		return err
 	}
@@ -31,11 +31,11 @@ func Run(host *wire.Conn) error {
 		return ErrUpgraded
 	}
 	if job.Compile {
-		return wire.SendMessage(host, wire.Done, compile(job, module), nil)
+		return host.SendMessage(wire.Done, compile(job, module), nil)
 	}
 	guest := &guest{host: host, memory: newMemoryBudget(uint64(job.MemoryBytes))}
 	loaded := guest.load(job)
-	if err := wire.SendMessage(host, wire.Done, loaded, nil); err != nil || loaded.Failure != "" {
+	if err := host.SendMessage(wire.Done, loaded, nil); err != nil || loaded.Failure != "" {
 		return err
 	}
 	if err := guest.serve(); !errors.Is(err, io.EOF) {

@@ -77,7 +77,7 @@ func (g *guest) load(job wire.Job) wire.Result {
 
 func (g *guest) serve() error {
 	for {
-		call, input, err := wire.ReceiveMessage[wire.Call](g.host, wire.Invoke)
+		call, input, err := g.host.ReceiveMessage[wire.Call](wire.Invoke)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (g *guest) serve() error {
 		if len(output) > wire.MaxPayload {
 			result, output = failure(wire.Oversized, wire.ErrTooLarge), nil
 		}
-		if err := wire.SendMessage(g.host, wire.Done, result, output); err != nil || result.Spent {
+		if err := g.host.SendMessage(wire.Done, result, output); err != nil || result.Spent {
 			return err
 		}
 	}

@@ -31,10 +31,10 @@ func (t hostTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	if err := wire.SendMessage(t.host, wire.HTTP, request, request.Body); err != nil {
+	if err := t.host.SendMessage(wire.HTTP, request, request.Body); err != nil {
 		return nil, err
 	}
-	reply, body, err := wire.ReceiveMessage[wire.HTTPResponse](t.host, wire.HTTPReply)
+	reply, body, err := t.host.ReceiveMessage[wire.HTTPResponse](wire.HTTPReply)
 	if err != nil {
 		return nil, err
 	}

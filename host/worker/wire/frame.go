@@ -83,7 +83,7 @@ func (c *Conn) Receive() (Kind, []byte, error) {
 
 // SendMessage writes a message: a frame of JSON, then a Body frame, which
 // spares bulk data the encoding.
-func SendMessage[M Message](c *Conn, kind Kind, message M, body []byte) error {
+func (c *Conn) SendMessage[M Message](kind Kind, message M, body []byte) error {
 	if len(body) > MaxPayload {
 		return ErrTooLarge
 	}
@@ -98,7 +98,7 @@ func SendMessage[M Message](c *Conn, kind Kind, message M, body []byte) error {
 }
 
 // FinishMessage decodes the first frame of a message and reads its body.
-func FinishMessage[M Message](c *Conn, head []byte) (message M, body []byte, err error) {
+func (c *Conn) FinishMessage[M Message](head []byte) (message M, body []byte, err error) {
 	if err := json.Unmarshal(head, &message); err != nil {
 		return message, nil, fmt.Errorf("decoding a frame: %w", err)
 	}
@@ -107,12 +107,12 @@ func FinishMessage[M Message](c *Conn, head []byte) (message M, body []byte, err
 }
 
 // ReceiveMessage reads a whole message, which must be of the given kind.
-func ReceiveMessage[M Message](c *Conn, kind Kind) (message M, body []byte, err error) {
+func (c *Conn) ReceiveMessage[M Message](kind Kind) (message M, body []byte, err error) {
 	head, err := c.Expect(kind)
 	if err != nil {
 		return message, nil, err
 	}
-	return FinishMessage[M](c, head)
+	return c.FinishMessage[M](head)
 }
 
 // Expect reads the next frame, which must be of the given kind.

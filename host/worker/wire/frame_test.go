@@ -21,7 +21,7 @@ func TestNothingOfAnOversizedMessageIsSent(t *testing.T) {
 	limittest.Cap(t)
 	var stream bytes.Buffer
 	conn := NewConn(&stream, &stream)
-	if err := SendMessage(conn, Done, Result{}, make([]byte, MaxPayload+1)); !errors.Is(err, ErrTooLarge) {
+	if err := conn.SendMessage(Done, Result{}, make([]byte, MaxPayload+1)); !errors.Is(err, ErrTooLarge) {
 		t.Fatalf("got %v", err)
 	}
 	if err := conn.Send(Print, []byte("next")); err != nil {
@@ -37,8 +37,8 @@ func TestNothingOfAnOversizedMessageIsSent(t *testing.T) {
 func FuzzReceive(f *testing.F) {
 	var good bytes.Buffer
 	conn := NewConn(nil, &good)
-	_ = SendMessage(conn, Done, Result{Failure: Trapped, Detail: "x"}, []byte("output"))
-	_ = SendMessage(conn, HTTP, HTTPRequest{Headers: map[string]string{"a": "b"}}, nil)
+	_ = conn.SendMessage(Done, Result{Failure: Trapped, Detail: "x"}, []byte("output"))
+	_ = conn.SendMessage(HTTP, HTTPRequest{Headers: map[string]string{"a": "b"}}, nil)
 	f.Add(good.Bytes())
 	f.Add(good.Bytes()[:good.Len()/2])
 	f.Add([]byte{0, 0, 0, 0, 0})
@@ -63,7 +63,7 @@ func FuzzReceive(f *testing.F) {
 		if !bytes.HasPrefix(stream, again.Bytes()) {
 			t.Fatalf("read %q from %q", again.Bytes(), stream)
 		}
-		_, _, _ = ReceiveMessage[Result](NewConn(bytes.NewReader(stream), nil), Done)
-		_, _, _ = ReceiveMessage[HTTPRequest](NewConn(bytes.NewReader(stream), nil), HTTP)
+		_, _, _ = NewConn(bytes.NewReader(stream), nil).ReceiveMessage[Result](Done)
+		_, _, _ = NewConn(bytes.NewReader(stream), nil).ReceiveMessage[HTTPRequest](HTTP)
 	})
 }

@@ -187,15 +187,15 @@ func (a *App) Do(actions ...Action) error {
 }
 
 // View returns the view state once the page has settled.
-func (a *App) View() (View, error) { return query[View](a, "view", "") }
+func (a *App) View() (View, error) { return a.query[View]("view", "") }
 
 // Chat returns the state of one chat once the page has settled.
-func (a *App) Chat(id string) (ChatState, error) { return query[ChatState](a, "chat", id) }
+func (a *App) Chat(id string) (ChatState, error) { return a.query[ChatState]("chat", id) }
 
 // Record returns what would have left Signal, once the page has settled.
-func (a *App) Record() (Record, error) { return query[Record](a, "record", "") }
+func (a *App) Record() (Record, error) { return a.query[Record]("record", "") }
 
-func query[T any](a *App, method, argument string) (T, error) {
+func (a *App) query[T any](method, argument string) (T, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var result T

@@ -29,7 +29,7 @@ func (s *Server) readable(r request, ability string) (*conversation, error) {
 }
 
 // page answers with the part of items that the cursor and limit select.
-func page[T any](s *Server, r request, key string, items []T) (object, error) {
+func (s *Server) page[T any](r request, key string, items []T) (object, error) {
 	start, err := strconv.Atoi(strings.TrimPrefix(cmp.Or(r.Get("cursor"), "0"), "offset:"))
 	if err != nil || start < 0 || start > len(items) {
 		return nil, refuse("invalid_cursor")
@@ -70,7 +70,7 @@ func (s *Server) history(r request) (object, error) {
 			found = append(found, *m)
 		}
 	}
-	return page(s, r, "messages", found)
+	return s.page(r, "messages", found)
 }
 
 func (s *Server) replies(r request) (object, error) {
@@ -88,7 +88,7 @@ func (s *Server) replies(r request) (object, error) {
 			found = append(found, *m)
 		}
 	}
-	return page(s, r, "messages", found)
+	return s.page(r, "messages", found)
 }
 
 func (c *conversation) describe(viewer string) object {
@@ -118,7 +118,7 @@ func (s *Server) members(r request) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page(s, r, "members", c.Members)
+	return s.page(r, "members", c.Members)
 }
 
 func (s *Server) listConversations(r request) (object, error) {
@@ -146,7 +146,7 @@ func (s *Server) conversationsWhere(r request, keep func(*conversation) bool) (o
 			}
 		}
 	}
-	return page(s, r, "channels", found)
+	return s.page(r, "channels", found)
 }
 
 func (s *Server) userInfo(r request) (object, error) {

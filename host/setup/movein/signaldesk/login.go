@@ -96,7 +96,7 @@ func (m *importer) readLogin(old *config) (webapi.Login, error) {
 
 // saveLogin does not ask Slack about the tokens, so it works offline. "host doctor" does.
 func (m *importer) saveLogin(ctx context.Context, config *policy.Config, login webapi.Login) error {
-	slack, enabled := policy.SettingsOf[*kinds.Slack](config, "slack")
+	slack, enabled := config.SettingsOf[*kinds.Slack]("slack")
 	if !enabled {
 		m.Leave("the Slack login: the service slack is turned off in skills.toml")
 		return nil

@@ -11,7 +11,6 @@ import (
 	"github.com/skillhost/skillhost/host/setup/toolservers"
 	"github.com/skillhost/skillhost/internal/home"
 	"github.com/skillhost/skillhost/internal/program"
-	"github.com/skillhost/skillhost/policy"
 	"github.com/skillhost/skillhost/policy/kinds"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
@@ -61,7 +60,7 @@ func (t *translation) agent(old *config) error {
 		found = true
 		command := t.command(a.Command)
 		// Half of each block would make a program that nobody chose.
-		if own, ok := policy.SettingsOf[*kinds.Command](t.Host.Config(), "agent"); ok && own.SetUp() && !slices.Equal(own.Command, command) {
+		if own, ok := t.Host.Config().SettingsOf[*kinds.Command]("agent"); ok && own.SetUp() && !slices.Equal(own.Command, command) {
 			t.Leave("the agent %s: skills.toml has one of its own, which stays", a.ID)
 			continue
 		}
@@ -84,7 +83,7 @@ func (t *translation) agent(old *config) error {
 // addServer steps aside if the name is a service of another kind, such as docs, or another program.
 func (t *translation) addServer(id string, block toolservers.Block) (name string, err error) {
 	name, block.Kind = serviceName(id), "mcp"
-	own, isServer := policy.SettingsOf[*kinds.MCP](t.Host.Config(), name)
+	own, isServer := t.Host.Config().SettingsOf[*kinds.MCP](name)
 	builtIn := slices.Contains([]string{abi.HostService, abi.StoreService, "slack", "signal-cli", "signal-desktop"}, name)
 	if builtIn || t.Host.Config().Services[name] != nil && (!isServer || !slices.Equal(own.Command, block.Command)) {
 		name += "-mcp"

@@ -117,7 +117,7 @@ func (m *importer) findOwner() error {
 		return abi.Errorf(abi.Usage, "%s is not signal-mcp's store: %v", m.from.db, err)
 	}
 	var configured string
-	if block, ok := policy.SettingsOf[*kinds.SignalCLI](m.Host.Config(), name); ok {
+	if block, ok := m.Host.Config().SettingsOf[*kinds.SignalCLI](name); ok {
 		configured = string(policy.NormalID(block.Account))
 	}
 	typed := string(policy.NormalID(m.from.account))
