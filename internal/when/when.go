@@ -30,12 +30,12 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// Parse reads a date, a date and time, "today" or "yesterday" or "tomorrow" in
-// place of the date, or a span such as "in 2h". A bare span lies in the past.
+// Parse reads a date, a date and time, "today", "yesterday", "tomorrow" or a weekday in
+// place of the date, or a span such as "in 2h". A bare span, weekday or time of day lies in the past.
 // Without a zone the time is in now's.
 func Parse(typed string, now time.Time) (time.Time, error) { return parse(typed, now, false) }
 
-// ParseAhead is Parse for a time to come: a bare span lies in the future.
+// ParseAhead is Parse for a time to come: they lie in the future.
 func ParseAhead(typed string, now time.Time) (time.Time, error) { return parse(typed, now, true) }
 
 func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
@@ -62,8 +62,9 @@ func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
 		minutes, _ := strconv.Atoi(m[2] + m[4])
 		text, zone = m[1], time.FixedZone("", hours*3600+minutes*60)
 	}
-	for word, days := range map[string]int{"YESTERDAY": -1, "TODAY": 0, "TOMORROW": 1} {
-		text = strings.Replace(text, word, now.In(zone).AddDate(0, 0, days).Format(time.DateOnly), 1)
+	text, err := withDate(text, now.In(zone), ahead)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q %w", typed, err)
 	}
 	for _, date := range dates {
 		for _, clock := range clocks {

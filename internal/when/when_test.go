@@ -40,11 +40,25 @@ func TestABareSpanPointsTheWayThatTheArgumentDoes(t *testing.T) {
 	}
 }
 
+func TestAWeekdayOrATimeOfDayIsTheNearestOne(t *testing.T) {
+	// It is noon on Saturday the 2nd.
+	for typed, want := range map[string][2]string{
+		"Monday": {"Mon 28 00:00", "Mon 4 00:00"}, "fri at 9:30": {"Fri 1 09:30", "Fri 8 09:30"}, "9:00": {"Sat 2 09:00", "Sun 3 09:00"},
+		"3 p.m.": {"Fri 1 15:00", "Sat 2 15:00"}, "11:30 UTC": {"Fri 1 12:30", "Sat 2 12:30"}, "sunday 9:00 Pacific/Honolulu": {"Sun 27 20:00", "Sun 3 20:00"},
+	} {
+		for i, parse := range []func(string, time.Time) (time.Time, error){when.Parse, when.ParseAhead} {
+			if got, err := parse(typed, now(t)); err != nil || got.In(now(t).Location()).Format("Mon 2 15:04") != want[i] {
+				t.Errorf("%q gives %v, %v, want %s", typed, got, err, want[i])
+			}
+		}
+	}
+}
+
 func TestNothingIsGuessed(t *testing.T) {
 	for typed, cause := range map[string]string{
 		"01/02/2027": "day or the month", "2027-03-28 02:30": "skipped", "2027-10-31 02:30": "2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00",
 		"2027-02-30": "not a time", "2027-01-03 10:00 EST": "not a time", "2027-01-03 10:00 Mars/Base": "time zone", "in 999999999999999w": "not a time", "": "not a time",
-		"2027-01-03 10:00 +01:99": "not a time", "2027-01-03 10:00 +25:00": "not a time",
+		"2027-01-03 10:00 +01:99": "not a time", "2027-01-03 10:00 +25:00": "not a time", "saturday 15:00": "today or a week", "next monday": "not a time",
 	} {
 		if got, err := when.Parse(typed, now(t)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
@@ -53,7 +67,7 @@ func TestNothingIsGuessed(t *testing.T) {
 }
 
 func FuzzTime(f *testing.F) {
-	for _, seed := range []string{"1h 30m", "in 99 weeks", "2027-03-28T02:30 Europe/Oslo", "tomorrow 3 pm +01:00", "Jan 2, 2027"} {
+	for _, seed := range []string{"1h 30m", "in 99 weeks", "2027-03-28T02:30 Europe/Oslo", "tomorrow 3 pm +01:00", "Jan 2, 2027", "tue 9:00", "9 am"} {
 		f.Add(seed)
 	}
 	now := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
@@ -63,8 +77,8 @@ func FuzzTime(f *testing.F) {
 		if err != nil || aheadErr != nil || past.Equal(ahead) {
 			return
 		}
-		if ahead.Before(now) || now.Sub(past) != ahead.Sub(now) {
-			t.Fatalf("the span %q gives %v and %v", typed, past, ahead)
+		if ahead.Before(now) || past.After(now) {
+			t.Fatalf("%q gives %v and %v", typed, past, ahead)
 		}
 	})
 }
