@@ -63,7 +63,7 @@ func clientsLock(dirs home.Dirs) *flock.Flock {
 	return flock.New(filepath.Join(dirs.Run, "clients.lock"))
 }
 
-// Attend marks this process as one that keeps the data open for a client, until it unlocks or dies. It waits for a restore.
+// Attend marks this process as one that keeps the data open for a client or a command, until it unlocks or dies. It waits for a restore.
 func Attend(dirs home.Dirs) (*flock.Flock, error) {
 	if err := home.Make(dirs.Run); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func KeepClientsOut(dirs home.Dirs) (*flock.Flock, error) {
 	if held, err := lock.TryLock(); held || err != nil {
 		return lock, err
 	}
-	return nil, abi.Errorf(abi.Failed, `"host mcp" runs for this home`).WithHint("quit the agent or MCP client that started it")
+	return nil, abi.Errorf(abi.Failed, `"host mcp" or "host run" is using this home`).WithHint("quit the agent or MCP client that started it, or end that command")
 }
 
 // Running reports whether a daemon holds the home.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -112,7 +113,7 @@ func TestRestoringAnswersNoEventAgain(t *testing.T) {
 	events, err := spool.Open(h.Dirs().Data)
 	must(t, err)
 	must(t, errors.Join(events.Add(t.Context(), "signal-cli", "", []spool.Entry{{
-		Event: abi.Event{Service: "signal-cli", Data: fmt.Appendf(nil, `{"chat": %q, "text": "spooled"}`, signalcli.Alice.UUID)},
+		Service: "signal-cli", Data: fmt.Appendf(nil, `{"chat": %q, "text": "spooled"}`, signalcli.Alice.UUID),
 		Skill: "echo", Type: string(api.MessageEvent), Ceiling: abi.Send,
 	}}), events.Close()))
 	h.Run("doctor").Expect(0)
@@ -211,6 +212,22 @@ func TestNothingIsRestoredUnderAnMCPClient(t *testing.T) {
 	must(t, err)
 	h.Run("restore", "b.zip", "--replace").Expect(1, "nothing was restored", "host mcp")
 	must(t, errors.Join(in.Close(), server.Wait()))
+	h.Run("restore", "b.zip", "--replace").Expect(0)
+}
+
+func TestNothingIsRestoredUnderARunningCommand(t *testing.T) {
+	slow, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer slow.Close()
+	h := testhost.New(t, fmt.Sprintf("[services.signal-cli]\nurl = \"http://%s\"\naccount = %q\n", slow.Addr(), signalcli.Me.Number))
+	h.Run("backup", "b.zip").Expect(0)
+	command := h.Command("run", "signal-cli", "list_groups")
+	must(t, command.Start())
+	asking, err := slow.Accept()
+	must(t, err)
+	h.Run("restore", "b.zip", "--replace").Expect(1, "nothing was restored", "host run")
+	must(t, errors.Join(slow.Close(), asking.Close()))
+	_ = command.Wait() // it got no answer
 	h.Run("restore", "b.zip", "--replace").Expect(0)
 }
 
