@@ -26,7 +26,7 @@ func TestLimits(t *testing.T) {
 		return nil
 	}
 	limittest.Check(t, "One intent: 4 MiB", "4 MiB", 4<<20, func(n int) error {
-		return bounds(gate.Intent{Tag: "t", Content: gate.Content{Text: strings.Repeat("x", n-2), Payload: []byte("0")}})
+		return bounds(gate.Intent{Tag: "t", Text: strings.Repeat("x", n-2), Payload: []byte("0")})
 	})
 	limittest.Check(t, "Scheduled intents of one skill: ten years ahead", "ten years", 3650, func(days int) error {
 		return bounds(gate.Intent{NotBefore: time.Now().Add(time.Duration(days) * 24 * time.Hour)})

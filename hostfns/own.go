@@ -152,12 +152,12 @@ func (g *Gateway) setTimers(ctx context.Context, call *Call, asked []abi.Timer) 
 		if now := time.Now(); timer.At.Before(now) {
 			timer.At = now
 		}
-		timers = append(timers, spool.Timer{Key: timer.Key, Entry: spool.Entry{
-			Event: abi.Event{Time: timer.At, Service: abi.HostService, Data: timer.Data},
+		timers = append(timers, spool.Timer{
+			Key: timer.Key, Time: timer.At, Service: abi.HostService, Data: timer.Data,
 			Skill: call.Skill, Type: timer.Event, Depth: call.Depth,
 			// A timer must not lend a caller more authority than it has.
 			Ceiling: call.Caller.Ceiling,
-		}})
+		})
 	}
 	events, err := g.Spool()
 	if err != nil {

@@ -97,7 +97,7 @@ func (g *Gateway) Release(ctx context.Context, intent *gate.Intent) (*gate.Inten
 		})
 	}
 	claimed, err := g.move(ctx, intent, grant.SendLimit, nil, func(i *gate.Intent) { i.State = abi.StateSending })
-	if over := new(gate.OverLimit); errors.As(err, &over) {
+	if over, ok := errors.AsType[*gate.OverLimit](err); ok {
 		return g.move(ctx, intent, nil, nil, func(i *gate.Intent) { i.Retry, i.Problem = over.Until, over.Error() })
 	} else if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (g *Gateway) spoolResult(ctx context.Context, intent *gate.Intent) error {
 		ceiling = abi.Draft
 	}
 	return events.Add(ctx, abi.HostService, "", []spool.Entry{{
-		Event: abi.Event{Time: time.Now(), Service: abi.HostService, Data: data},
+		Time: time.Now(), Service: abi.HostService, Data: data,
 		Skill: intent.Skill, Type: abi.EventResult, Once: intent.ID, Ceiling: ceiling, Depth: intent.Depth + 1,
 	}})
 }

@@ -122,7 +122,7 @@ func usageOf(pid int) Usage {
 
 	// User and system time are the 12th and 13th fields after the name, which may hold spaces.
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	afterName := string(stat)[strings.LastIndexByte(string(stat), ')')+1:]
+	_, afterName, _ := strings.CutLast(string(stat), ")")
 	if fields := strings.Fields(afterName); len(fields) > 12 {
 		usage.CPU = time.Duration(number(fields[11])+number(fields[12])) * clockTick
 	}

@@ -155,7 +155,7 @@ func (p *pump) plan(ctx context.Context, l spool.Lane, schedule string) error {
 	}
 	latest, _ := policy.NextRun(schedule, time.Now().Add(smallClockStep)) // the schedule has just been parsed
 	err = p.spool.KeepSchedule(ctx, schedule, spool.Entry{
-		Event: abi.Event{Time: next, Service: abi.HostService, Data: []byte("{}")}, Skill: l.Skill, Type: l.Type, Ceiling: abi.Send,
+		Time: next, Service: abi.HostService, Data: []byte("{}"), Skill: l.Skill, Type: l.Type, Ceiling: abi.Send,
 	}, latest)
 	if err == nil {
 		p.planned[l] = schedule

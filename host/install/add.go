@@ -37,7 +37,7 @@ type skillBlock struct {
 
 // AddCommand returns "host add".
 func AddCommand(app *shell.App) *cobra.Command {
-	a := &addition{job: job{app: app}}
+	a := &addition{app: app}
 	cmd := &cobra.Command{
 		Use: "add SOURCE", Short: "Add a skill or an Extism plugin", Args: cobra.ExactArgs(1),
 		Long: `Add a skill or an Extism plugin from a file, an HTTPS URL or an OCI reference.

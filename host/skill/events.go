@@ -66,7 +66,7 @@ func (h *Host) Publish(ctx context.Context, service, position string, events []h
 		for _, skill := range skills {
 			if cmp.Or(event.Skill, skill.Name) == skill.Name && event.Except != skill.Name && skill.Hears(configured, event.Type) && skill.Grant.MayRead(event.Chat...) {
 				entries = append(entries, spool.Entry{
-					Event: abi.Event{Time: now, Service: service, Data: event.Data},
+					Time: now, Service: service, Data: event.Data,
 					Skill: skill.Name, Type: event.Type, Once: event.Key, Chat: event.Chat, Ceiling: ceiling, Until: event.Until,
 				})
 			}

@@ -146,7 +146,7 @@ func (h *Host) run(ctx context.Context, skill *Skill, call *hostfns.Call, messag
 	outcome := Outcome{Output: output, Sends: call.Sends, Error: verdict(err, call.Sends)}
 
 	result := "ok"
-	if stopped := new(worker.Stopped); errors.As(err, &stopped) {
+	if stopped, ok := errors.AsType[*worker.Stopped](err); ok {
 		result = string(stopped.Cause)
 	} else if outcome.Error != nil {
 		result = string(outcome.Error.Code)

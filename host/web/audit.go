@@ -86,7 +86,7 @@ func (d *dashboard) verifyAgain(url.Values) (string, error) {
 }
 
 func auditLink(query, changes url.Values) string {
-	merged := maps.Clone(query)
+	merged := query.Clone()
 	maps.Copy(merged, changes)
 	return "audit?" + merged.Encode()
 }

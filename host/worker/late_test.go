@@ -18,10 +18,11 @@ func TestNoReplyComesOnceTheCallHasEnded(t *testing.T) {
 		var asked, replied bytes.Buffer
 		must(t, ask(wire.NewConn(nil, &asked)))
 		ctx, end := context.WithCancel(t.Context())
-		x := exchange{worker: &worker{process: &process{conn: wire.NewConn(&asked, &replied)}}, Call: Call{
+		x := exchange{
+			worker:  &worker{process: &process{conn: wire.NewConn(&asked, &replied)}},
 			Request: func(context.Context, []byte) []byte { end(); return nil },
 			HTTP:    func(context.Context, HTTPRequest) (HTTPResponse, error) { end(); return HTTPResponse{}, nil },
-		}}
+		}
 		kind, payload, err := x.worker.conn.Receive()
 		must(t, err)
 		if err := x.handle(ctx, kind, payload); !errors.Is(err, context.Canceled) || replied.Len() > 0 {

@@ -211,7 +211,7 @@ func (v *visit) await(ctx context.Context, seen *tracker, chat string) (found *w
 			}
 			if unseen || mustLook {
 				// Scrolling through the inbox mounts the row, and the next batch reports it.
-				_, err := v.list(ctx, chatQuery{ChatQuery: wire.ChatQuery{Inbox: true}})
+				_, err := v.list(ctx, chatQuery{Inbox: true})
 				mustLook = wire.IsBusy(err)
 				_ = v.Close()
 			}

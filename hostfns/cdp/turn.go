@@ -77,7 +77,7 @@ func (t *turn) retry(ctx context.Context, try func() error) error {
 		if err == nil {
 			err = try()
 		}
-		if known := new(abi.Error); err == nil || errors.As(err, &known) || ctx.Err() != nil {
+		if _, known := errors.AsType[*abi.Error](err); err == nil || known || ctx.Err() != nil {
 			return err
 		}
 		t.detach()

@@ -25,7 +25,7 @@ import (
 )
 
 func script(text string, args ...string) *kinds.Command {
-	return &kinds.Command{Program: kinds.Program{Command: append([]string{"sh", "-c", text, "sh"}, args...)}}
+	return &kinds.Command{Command: append([]string{"sh", "-c", text, "sh"}, args...)}
 }
 
 func run(t *testing.T, settings *kinds.Command, input string) (string, error) {

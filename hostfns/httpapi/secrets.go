@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"html"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -52,9 +53,7 @@ func readSecrets(settings *kinds.HTTP, dir string) (*secrets, error) {
 
 // addTo puts the secrets in place of anything of the same name. The rest of the query stays as it is.
 func (s *secrets) addTo(r *http.Request) {
-	for name, values := range s.headers {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, s.headers)
 	if len(s.query) == 0 {
 		return
 	}

@@ -76,7 +76,7 @@ type fixture struct {
 func start(t *testing.T) fixture {
 	self, _ := os.Executable()
 	settings := &kinds.MCP{
-		Program: kinds.Program{Command: []string{self, "serve"}}, Cwd: t.TempDir(),
+		Command: []string{self, "serve"}, Cwd: t.TempDir(),
 		ReadTools: []string{"echo", "env", "pid", "fail", "hang", "flood"}, SendTools: []string{"ticket"},
 	}
 	service, _ := mcpclient.New(hostfns.Env{Name: "tools"}, settings)

@@ -23,7 +23,7 @@ type listedOutbox struct {
 }
 
 func (o *listedOutbox) park(text string) *gate.Intent {
-	intent := &gate.Intent{ID: fmt.Sprint("i", len(o.intents)), State: abi.StateParked, Expires: time.Now().Add(time.Hour), Content: gate.Content{Text: text}}
+	intent := &gate.Intent{ID: fmt.Sprint("i", len(o.intents)), State: abi.StateParked, Expires: time.Now().Add(time.Hour), Text: text}
 	o.intents = append(o.intents, intent)
 	return intent
 }

@@ -100,13 +100,13 @@ func TestYesIsHeldAgainstEveryStringThatASkillChose(t *testing.T) {
 
 func TestUnlistedMethodsAndKeysAreRefused(t *testing.T) {
 	f := newFixture(t, standin.Options{})
-	for _, method := range strings.Fields(`addDevice removeDevice updateDevice updateAccount setPin removePin
+	for method := range strings.FieldsSeq(`addDevice removeDevice updateDevice updateAccount setPin removePin
 		startChangeNumber finishChangeNumber trust unregister deleteLocalAccountData register verify startLink finishLink
 		uploadStickerPack sendStory sendPaymentNotification startCall acceptCall terminateGroup Send`) {
 		_, err := f.prepare(method, struct{}{})
 		wantError(t, err, abi.Refused)
 	}
-	for _, key := range strings.Fields("recipient recipients group-id attachment preview-image previewImage quoteAttachment endSession messageFromStdin account") {
+	for key := range strings.FieldsSeq("recipient recipients group-id attachment preview-image previewImage quoteAttachment endSession messageFromStdin account") {
 		_, err := f.prepare("send", map[string]string{"to": "Alice", "text": "x", key: "x"})
 		wantError(t, err, abi.Refused, key)
 	}

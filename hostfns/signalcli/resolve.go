@@ -69,7 +69,7 @@ func (s *Service) resolve(ctx context.Context, call *hostfns.Call, typed string)
 }
 
 func selfTarget(owner api.Account) target {
-	r := recipientOf(entry{Address: api.Address{Number: owner.Number, UUID: owner.UUID}})
+	r := recipientOf(entry{Number: owner.Number, UUID: owner.UUID})
 	r.ID, r.Name = cmp.Or(r.ID, api.Self), "Note to Self"
 	return target{Recipient: r, wire: owner.Number, self: true}
 }

@@ -10,7 +10,7 @@ import (
 
 func TestWhatAMessageShowsBesideItsText(t *testing.T) {
 	t.Parallel()
-	w := &workspace{Identity: slack.Identity{Owner: "UOWNER", Bot: "UBOT"}, now: time.Now}
+	w := &workspace{Owner: "UOWNER", Bot: "UBOT", now: time.Now}
 	long := strings.Repeat("é", slack.MaxText)
 	for name, c := range map[string]struct{ parts, want string }{
 		"an alert": {

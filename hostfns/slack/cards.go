@@ -65,7 +65,7 @@ func newCard(w *workspace, skill string, draft slack.Card, to abi.Recipient) *ca
 		to.Name = "your DM with " + to.Name
 	}
 	link := slack.Message{Channel: draft.Channel, TS: cmp.Or(draft.MessageTS, draft.ThreadTS), ThreadTS: draft.ThreadTS}.Link(w.URL)
-	return &card{Key: draft.Key, Card: layout.Card{Skill: skill, Body: layout.Body{Draft: draft, Where: to.Name, Link: link}}}
+	return &card{Key: draft.Key, Skill: skill, Body: layout.Body{Draft: draft, Where: to.Name, Link: link}}
 }
 
 // presentIntent builds the card from the parked intent alone, so that it shows what a click would post.

@@ -167,7 +167,7 @@ func TestAClosedCardIsForgotten(t *testing.T) {
 	limittest.Lasts(t, "Records of closed cards: 90 days", 90*24*time.Hour, func(t *testing.T, span time.Duration) bool {
 		cards := &cardStore{dir: t.TempDir()}
 		defer cards.close()
-		must(t, cards.add(t.Context(), &card{Card: layout.Card{Phase: layout.Dismissed}}))
+		must(t, cards.add(t.Context(), &card{Phase: layout.Dismissed}))
 		time.Sleep(span)
 		must(t, cards.prune(t.Context()))
 		kept, err := cards.all(t.Context(), "true")

@@ -88,10 +88,10 @@ func (r request) intent(w *workspace, p slack.Post, card *slack.Card) (*gate.Int
 		return nil, err
 	}
 	stored, err := json.Marshal(payload{payloadVersion, w.Team, w.author(p), p, card})
-	return &gate.Intent{Content: gate.Content{
+	return &gate.Intent{
 		Action: "post a Slack message", Recipients: []abi.Recipient{to}, Text: p.Text, Details: details,
 		FreeText: texts(p), Payload: stored, Routine: true, AlwaysAsk: p.AsOwner,
-	}}, err
+	}, err
 }
 
 func (w *workspace) author(p slack.Post) string {

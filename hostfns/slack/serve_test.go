@@ -141,7 +141,7 @@ func TestACatchUpReadsNoMentionThatWasHeard(t *testing.T) {
 
 func TestOldBacklogIsPassive(t *testing.T) {
 	limittest.Cap(t, "Age of a Slack message that starts automation: 24 hours")
-	w := &workspace{Identity: slack.Identity{Owner: standin.Owner, Bot: standin.Bot}, now: time.Now}
+	w := &workspace{Owner: standin.Owner, Bot: standin.Bot, now: time.Now}
 	for age, want := range map[time.Duration]bool{24*time.Hour - time.Minute: false, 24*time.Hour + time.Minute: true} {
 		if m, _ := w.news(standin.General, wireMessage{User: standin.Alex, TS: slack.TS(time.Now().Add(-age))}); m.Passive != want {
 			t.Errorf("after %s, passive is %v", age, m.Passive)

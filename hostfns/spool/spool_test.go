@@ -20,7 +20,7 @@ func filled(t *testing.T, count int) *spool.Spool {
 	t.Cleanup(func() { _ = s.Close() })
 	var entries []spool.Entry
 	for i := range count {
-		entries = append(entries, spool.Entry{Skill: "s", Type: "e", Event: abi.Event{Data: fmt.Appendf(nil, "[\n%d]", i)}})
+		entries = append(entries, spool.Entry{Skill: "s", Type: "e", Data: fmt.Appendf(nil, "[\n%d]", i)})
 	}
 	check(t, s.Add(t.Context(), "service", "position", entries))
 	return s
@@ -62,7 +62,7 @@ func TestAnEventThatKeepsFailingIsSetAsideAndHoldsUpNoOther(t *testing.T) {
 func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
 	s, ctx, soon := filled(t, 0), t.Context(), time.Now().Add(time.Hour).Truncate(time.Second)
 	for i, schedule := range []string{"old", "new", "new"} {
-		check(t, s.KeepSchedule(ctx, schedule, spool.Entry{Skill: "s", Type: "cron.a", Event: abi.Event{Time: soon.Add(time.Duration(i) * time.Hour)}}, soon.AddDate(0, 0, 1)))
+		check(t, s.KeepSchedule(ctx, schedule, spool.Entry{Skill: "s", Type: "cron.a", Time: soon.Add(time.Duration(i) * time.Hour)}, soon.AddDate(0, 0, 1)))
 	}
 	queues, err := s.Queues(ctx)
 	check(t, err)
@@ -74,7 +74,7 @@ func TestAScheduleKeepsOneEventAndFollowsAChange(t *testing.T) {
 func TestATimerIsBounded(t *testing.T) {
 	limittest.Cap(t, "Timers of one skill: 10,000, of 256 KiB each")
 	s := filled(t, 0)
-	timer := spool.Entry{Skill: "s", Type: "timer.a", Event: abi.Event{Data: make([]byte, 256<<10)}}
+	timer := spool.Entry{Skill: "s", Type: "timer.a", Data: make([]byte, 256<<10)}
 	check(t, s.SetTimers(t.Context(), spool.Timer{Key: "", Entry: timer}))
 	if err := s.SetTimers(t.Context(), spool.Timer{Key: "k", Entry: timer}); !abi.Is(err, abi.Refused) {
 		t.Errorf("too large: %v", err)
@@ -97,7 +97,7 @@ func TestABatchClosesAtItsSize(t *testing.T) {
 	limittest.Cap(t, "One batch of events: closed at 4 MiB")
 	for size, want := range map[int]int{4<<20 - 1: 2, 4 << 20: 1} {
 		s := filled(t, 0)
-		entry := spool.Entry{Skill: "s", Type: "e", Event: abi.Event{Data: bytes.Repeat([]byte("1"), size)}}
+		entry := spool.Entry{Skill: "s", Type: "e", Data: bytes.Repeat([]byte("1"), size)}
 		check(t, s.Add(t.Context(), "service", "", []spool.Entry{entry, entry, entry}))
 		if batch, _, err := s.Take(t.Context(), "s", "e", 3, nil); len(batch) != want {
 			t.Errorf("a batch holds %d events of %d bytes, want %d (%v)", len(batch), size, want, err)

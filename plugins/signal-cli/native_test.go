@@ -55,7 +55,7 @@ func newNative(t testing.TB) *native {
 			return nil, abi.Errorf(abi.Unreachable, "offline")
 		}
 		return []signalcli.Group{{ID: hiking.ID, Members: []signalcli.Member{
-			{Address: signalcli.Address{UUID: alice.UUID}}, {Address: signalcli.Address{UUID: bob.UUID}, IsAdmin: true},
+			{UUID: alice.UUID}, {UUID: bob.UUID, IsAdmin: true},
 		}}}, nil
 	})
 	return n

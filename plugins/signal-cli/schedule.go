@@ -106,7 +106,7 @@ func scheduleMessage(c *sdk.Call, args struct {
 	if err != nil {
 		return Scheduled{}, err
 	}
-	result := Scheduled{SendAt: c.Local(at).Format(isoTime), Outcome: Outcome{Status: "scheduled"}}
+	result := Scheduled{SendAt: c.Local(at).Format(isoTime), Status: "scheduled"}
 	if !at.After(time.Now()) {
 		return result, abi.Errorf(abi.Usage, "%s has passed", result.SendAt).WithHint(`give a time in the future, such as "in 2h"`)
 	}

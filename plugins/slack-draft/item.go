@@ -59,8 +59,8 @@ const itemColumns = `id, channel, ts, thread_ts AS threadTs, user, text, priorit
 func (it *item) key() string { return it.Channel + ":" + it.TS }
 
 func refOf(key string) slack.Message {
-	colon := strings.LastIndexByte(key, ':')
-	return slack.Message{Channel: key[:max(colon, 0)], TS: key[colon+1:]}
+	channel, ts, _ := strings.CutLast(key, ":")
+	return slack.Message{Channel: channel, TS: ts}
 }
 
 // itemAt returns nil if the message has no item.

@@ -208,7 +208,7 @@ func (r *research) knownTimestamps() []string {
 		known = append(known, m.TS)
 	}
 	for _, e := range r.found {
-		known = append(known, e.ID[strings.LastIndexByte(e.ID, ':')+1:])
+		known = append(known, refOf(e.ID).TS)
 	}
 	return known
 }

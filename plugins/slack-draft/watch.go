@@ -142,7 +142,7 @@ func (d *desk) startWatch(link slack.Message, reason string) (s started, err err
 
 // bookmark puts a watched thread into the inbox.
 func (d *desk) bookmark(parent slack.Message, known names) error {
-	it := &item{Message: parent, Decision: triage.Decision{Priority: triage.Low, Reasons: []string{"watched"}}, Category: categoryWatched, State: stateWatching}
+	it := &item{Message: parent, Priority: triage.Low, Reasons: []string{"watched"}, Category: categoryWatched, State: stateWatching}
 	insert := it.insert()
 	added, err := d.db.Exec(insert.SQL, insert.Args...)
 	if it.ID = added.LastID; added.Changes > 0 {

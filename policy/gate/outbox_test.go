@@ -27,7 +27,7 @@ func open(t *testing.T, dir string) *gate.Outbox {
 }
 
 func intent(state abi.State, text string) *gate.Intent {
-	return &gate.Intent{Skill: "s", State: state, Expires: time.Now().Add(time.Hour), Content: gate.Content{Text: text}}
+	return &gate.Intent{Skill: "s", State: state, Expires: time.Now().Add(time.Hour), Text: text}
 }
 
 func TestASkillCanParkOnlySoMany(t *testing.T) {

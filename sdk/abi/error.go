@@ -49,7 +49,7 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 // the Error that it wraps, or Failed if it wraps none.
 func AsError(err error) *Error {
 	flat := Error{Code: Failed}
-	if inner := (*Error)(nil); errors.As(err, &inner) {
+	if inner, ok := errors.AsType[*Error](err); ok {
 		flat = *inner
 	}
 	flat.Message = err.Error()

@@ -157,7 +157,7 @@ func unknown(name string) error {
 
 func (s Store) shared() (Token, error) {
 	value, err := readSecret(s.SecretFile)
-	return Token{Name: Default, Access: Access{Skills: s.Skills, Ceiling: abi.Send}, Secret: value}, err
+	return Token{Name: Default, Skills: s.Skills, Ceiling: abi.Send, Secret: value}, err
 }
 
 func readSecret(path string) (string, error) {

@@ -98,7 +98,7 @@ func TestTheReadmeSetsUpSignalDesktop(t *testing.T) {
 	if record, err := app.Record(); err != nil || len(record.Sends) != 1 {
 		t.Errorf("sent %+v (%v)", record.Sends, err)
 	}
-	port := address[strings.LastIndex(address, ":")+1:]
+	_, port, _ := strings.CutLast(address, ":")
 	expectSame(t, "Signal's flags", read(t, started), "--remote-debugging-port="+port+" --remote-debugging-address=127.0.0.1\n")
 	r.Run("launch", "signal-desktop").Expect(0, "Nothing to start")
 }

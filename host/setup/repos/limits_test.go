@@ -11,7 +11,7 @@ import (
 )
 
 func TestIndexingIsBoundedInTime(t *testing.T) {
-	anchor := &policy.Service{Settings: &kinds.MCP{Program: kinds.Program{Command: []string{"true"}}}}
+	anchor := &policy.Service{Settings: &kinds.MCP{Command: []string{"true"}}}
 	indexer := Indexer{config: &policy.Config{Services: map[string]*policy.Service{"anchor": anchor}}}
 	limittest.Waits(t, "Indexing one repository: 2 hours", "it took over 2 hours", 2*time.Hour, func(t *testing.T, span time.Duration) error {
 		_, err := indexer.Index(limittest.Stall(t.Context(), span), Repo{Anchor: "anchor", Path: t.TempDir()}, false)

@@ -112,8 +112,8 @@ func parseDataURI(reference string) (File, bool) {
 	contentType, parameter, _ := strings.Cut(header, ";")
 	file := File{ContentType: contentType, Data: data}
 	// The daemon's pattern is greedy: with a second parameter, the key is no longer "filename".
-	if last := strings.LastIndex(parameter, "="); last >= 0 && parameter[:last] == "filename" {
-		file.Name, err = url.QueryUnescape(parameter[last+1:])
+	if key, name, ok := strings.CutLast(parameter, "="); ok && key == "filename" {
+		file.Name, err = url.QueryUnescape(name)
 	}
 	return file, err == nil
 }

@@ -198,8 +198,7 @@ func (f Fault) refusal(token string) error {
 }
 
 func withStatus(reply object, err error) object {
-	var refused refusal
-	if errors.As(err, &refused) {
+	if refused, ok := errors.AsType[refusal](err); ok {
 		return object{"ok": false, "error": refused.code, "needed": refused.needed,
 			"response_metadata": object{"messages": []string{refused.detail}}}
 	}

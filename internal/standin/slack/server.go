@@ -122,7 +122,8 @@ func Start(opts Options) (*Server, error) {
 		triggers: map[string]trigger{},
 		modals:   map[string]Modal{},
 		faults:   map[string][]Fault{},
-		hub:      hub{tickets: map[string]bool{}, waiting: map[string]*delivery{}},
+		tickets:  map[string]bool{},
+		waiting:  map[string]*delivery{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.seed()

@@ -127,7 +127,7 @@ func (s *Server) directChannel(a, b string) *conversation {
 			return c
 		}
 	}
-	c := &conversation{Channel: Channel{ID: s.newID("D"), Type: Direct, Members: []string{a, b}}}
+	c := &conversation{ID: s.newID("D"), Type: Direct, Members: []string{a, b}}
 	s.channels = append(s.channels, c)
 	return c
 }

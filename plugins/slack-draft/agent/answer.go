@@ -84,7 +84,7 @@ func (p printed) answer(typeErr error, depth int) (Answer, error) {
 	if p.Draft == nil {
 		return p.unwrap(depth)
 	}
-	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(typeErr, &wrong) {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](typeErr); ok {
 		return Answer{}, fmt.Errorf("the agent's %q holds a JSON %s, which the contract does not allow", wrong.Field, wrong.Value)
 	}
 	confidence, err := strconv.ParseFloat(strings.Trim(string(p.Confidence), `" `), 64)

@@ -110,9 +110,9 @@ func redactAround(at, text string) string {
 		kept := strings.TrimRightFunc(before, func(r rune) bool { return inAddress(r) || strings.ContainsRune("_%+'", r) })
 		rest := strings.TrimLeftFunc(after, inAddress)
 		domain := strings.TrimRight(after[:len(after)-len(rest)], ".-")
-		dot := strings.LastIndexByte(domain, '.')
-		ending, _ := utf8.DecodeRuneInString(domain[dot+1:])
-		if kept == before || dot < 1 || !unicode.IsLetter(ending) {
+		host, topLevel, _ := strings.CutLast(domain, ".")
+		ending, _ := utf8.DecodeRuneInString(topLevel)
+		if kept == before || host == "" || !unicode.IsLetter(ending) {
 			out.WriteString(before + at)
 			text = after
 			continue
