@@ -113,7 +113,7 @@ func (r reader) filter(request api.Lookup) func(ids ...string) bool {
 func (r reader) listContacts(ctx context.Context, request api.Lookup) (_ []api.Contact, err error) {
 	contacts := new(list[api.Contact])
 	if request.Who == "" {
-		contacts, err = r.Service.fetchList(ctx, api.ListContacts, &r.contacts)
+		contacts, err = r.fetchList(ctx, api.ListContacts, &r.contacts)
 	} else if request.Who, err = r.personID(ctx, request.Who); err == nil {
 		contacts.items, err = r.fetchPerson(ctx, request.Who)
 	}
@@ -125,7 +125,7 @@ func (r reader) listContacts(ctx context.Context, request api.Lookup) (_ []api.C
 }
 
 func (r reader) listGroups(ctx context.Context, request api.Lookup) ([]api.Group, error) {
-	groups, err := r.Service.fetchList(ctx, api.ListGroups, &r.groups)
+	groups, err := r.fetchList(ctx, api.ListGroups, &r.groups)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (r reader) listIdentities(ctx context.Context, request api.Lookup) ([]api.I
 		}
 		filter.with("number", id)
 	}
-	return r.Service.lookUp[[]api.Identity](ctx, "listIdentities", filter)
+	return r.lookUp[[]api.Identity](ctx, "listIdentities", filter)
 }
 
 func (r reader) getUserStatus(ctx context.Context, people []string) (json.RawMessage, error) {
@@ -161,7 +161,7 @@ func (r reader) getUserStatus(ctx context.Context, people []string) (json.RawMes
 	for key, ids := range lists {
 		asked.with(key, ids)
 	}
-	return r.Service.lookUp[json.RawMessage](ctx, "getUserStatus", asked)
+	return r.lookUp[json.RawMessage](ctx, "getUserStatus", asked)
 }
 
 // statusKey gives a number or a username, which is all that Signal's directory takes.
@@ -195,7 +195,7 @@ func (r reader) getAvatar(ctx context.Context, request api.Lookup) (string, erro
 		keys = []string{"groupId"}
 	}
 	for _, key := range keys {
-		found, err := r.Service.lookUp[picture](ctx, "getAvatar", params{}.with(key, who.wire))
+		found, err := r.lookUp[picture](ctx, "getAvatar", params{}.with(key, who.wire))
 		if !hasCode(err, codeUser) {
 			return found.Data, err
 		}
