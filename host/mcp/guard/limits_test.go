@@ -44,6 +44,7 @@ func TestSlowClientsAreDroppedButSlowAnswersAreNot(t *testing.T) {
 			conn := dialer(t, time.Minute)()
 			_, _ = io.WriteString(conn, (head + rest)[:pauseAt])
 			time.Sleep(span)
+			defer time.Sleep(time.Second) // the server lingers over a body that it has not read
 			return served(conn, (head + rest)[pauseAt:])
 		})
 	}
