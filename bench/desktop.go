@@ -18,7 +18,7 @@ func init() {
 }
 
 const (
-	playwrightCLI = "@playwright/cli@0.1.22"
+	playwrightCLI = "@playwright/cli@0.1.27"
 	// firstChat must be in every answer that is timed.
 	firstChat = "Alice Archer"
 	// rowsScript is the least that a script needs for a list of chats.

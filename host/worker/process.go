@@ -72,7 +72,7 @@ func (p *process) run(started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer close(p.exited)
-	err := p.cmd.Start()
+	err := start(p.cmd)
 	started <- err
 	if err == nil {
 		_ = p.cmd.Wait() // lastWords reads the outcome from ProcessState

@@ -1,6 +1,24 @@
 package worker
 
-import "syscall"
+import (
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// timerSlack is how late a worker's timers may fire. With the usual 50 µs, Go's monitor
+// thread interrupts a working guest over ten thousand times a second, and to no purpose.
+const timerSlack = 2 * time.Millisecond
+
+// start runs on a locked thread, whose timer slack the child inherits.
+func start(cmd *exec.Cmd) error {
+	setSlack := func(slack time.Duration) { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack), 0, 0, 0) } // without it, only slower
+	setSlack(timerSlack)
+	defer setSlack(0) // the thread's default
+	return cmd.Start()
+}
 
 // executable stays this very build even after an upgrade replaces the file.
 func executable() (string, error) { return "/proc/self/exe", nil }

@@ -5,6 +5,7 @@ package worker
 import (
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"syscall"
@@ -16,6 +17,8 @@ func executable() (string, error) { return os.Executable() }
 func eager(pipe *os.File, _ func() bool) io.Reader { return pipe }
 
 func childAttributes() *syscall.SysProcAttr { return nil }
+
+func start(cmd *exec.Cmd) error { return cmd.Start() }
 
 // followParent ends a busy worker when the host dies. An idle one sees its pipe close.
 func followParent() {
