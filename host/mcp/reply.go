@@ -3,9 +3,9 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"unicode/utf8"
 
-	"encoding/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	fastjson "github.com/segmentio/encoding/json"
 

@@ -3,12 +3,11 @@ package skill
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"encoding/json/jsontext"
 
 	"github.com/skillhost/skillhost/internal/when"
 	"github.com/skillhost/skillhost/policy"

@@ -2,10 +2,9 @@ package slack
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
-
-	"encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns"
 	"github.com/skillhost/skillhost/sdk/slack"

@@ -3,11 +3,10 @@ package slack
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
-
-	"encoding/json"
 
 	"github.com/skillhost/skillhost/hostfns/slack/webapi"
 	"github.com/skillhost/skillhost/sdk/abi"

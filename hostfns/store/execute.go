@@ -1,13 +1,13 @@
 package store
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/skillhost/skillhost/hostfns"

@@ -3,11 +3,11 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"encoding/json/jsontext"
 	"github.com/ncruces/go-sqlite3"
 )
 

@@ -4,6 +4,7 @@ package webapi
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptrace"
@@ -13,8 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"encoding/json"
 
 	"github.com/skillhost/skillhost/internal/secret"
 	"github.com/skillhost/skillhost/policy/kinds"
