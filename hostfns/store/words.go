@@ -12,6 +12,7 @@ import (
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 func addFunctions(db *sqlite3.Conn) error {
@@ -49,12 +50,31 @@ func localTime(ms sqlite3.Value) (string, bool) {
 	return string(text), true
 }
 
+// known has the characters that fold and the tokenizer interpret. An index finds a
+// deleted row's words by splitting its text again, so this cannot follow Go's Unicode version.
+var known = rangetable.Assigned("15.0.0")
+
+func isUnknown(r rune) bool { return r >= utf8.RuneSelf && !unicode.Is(known, r) }
+
 // fold removes case, accents and variant forms. Marks that make another
 // letter, as in Japanese and the scripts of India, stay.
 func fold(text string) string {
 	if strings.IndexFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) < 0 {
 		return strings.ToLower(text)
 	}
+	var folded strings.Builder
+	for {
+		i := strings.IndexFunc(text, isUnknown)
+		if i < 0 {
+			return folded.String() + foldKnown(text)
+		}
+		_, size := utf8.DecodeRuneInString(text[i:])
+		folded.WriteString(foldKnown(text[:i]) + text[i:i+size])
+		text = text[i+size:]
+	}
+}
+
+func foldKnown(text string) string {
 	return norm.NFC.String(strings.Map(plain, cases.Fold().String(norm.NFKD.String(text))))
 }
 
@@ -94,6 +114,8 @@ const (
 
 func classOf(r rune) class {
 	switch {
+	case isUnknown(r):
+		return separator
 	case r >= 0xE00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)):
 		return unspaced
 	case unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r):
