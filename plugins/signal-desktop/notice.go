@@ -77,7 +77,7 @@ func (w *watch) settle(c *sdk.Call) (posted bool, err error) {
 			posted, w.OwedSince, w.NotifiedAt, w.Problem = true, 0, now.UnixMilli(), ""
 		}
 	}
-	return posted, w.saveProgress(c)
+	return posted, saveProgress(c, *w)
 }
 
 // hasPassed is false for a time that was stored before the clock was set back.
@@ -173,6 +173,7 @@ func pollWatches(c *sdk.Call, _ struct{}) (passResult, error) {
 	}
 	now := time.Now()
 	rows, lookErr := currentRows(c, ids)
+	var quiet []watch
 	for i := range watches {
 		w := &watches[i]
 		row, seen := rows[w.ChatID]
@@ -182,7 +183,12 @@ func pollWatches(c *sdk.Call, _ struct{}) (passResult, error) {
 		}
 		if w.LookedAt = now.UnixMilli(); w.advance(row, now) {
 			w.OwedSince = now.UnixMilli()
+		} else if w.OwedSince == 0 {
+			quiet = append(quiet, *w)
 		}
+	}
+	if err := saveProgress(c, quiet...); err != nil {
+		return passResult{}, err
 	}
 	// Earlier notices are retried even if Signal is out of reach now.
 	result, err := settleAll(c, watches)
@@ -206,14 +212,15 @@ func settleAll(c *sdk.Call, watches []watch) (passResult, error) {
 	result := passResult{OK: true, Watches: len(watches), Notified: []string{}, Live: isLive(c)}
 	var hooks []string
 	for _, w := range watches {
-		posted, err := w.settle(c)
-		switch {
-		case err != nil:
-			return result, err
-		case posted:
-			result.Notified = append(result.Notified, w.ID)
-		case w.OwedSince != 0:
-			result.Waiting++
+		if w.OwedSince != 0 {
+			switch posted, err := w.settle(c); {
+			case err != nil:
+				return result, err
+			case posted:
+				result.Notified = append(result.Notified, w.ID)
+			default:
+				result.Waiting++
+			}
 		}
 		if w.Problem != "" {
 			result.Problems = append(result.Problems, w.ID+": "+w.Problem)

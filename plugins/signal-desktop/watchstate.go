@@ -59,8 +59,12 @@ func (w watch) insert(c *sdk.Call) error {
 }
 
 // saveProgress never brings back a watch that was removed meanwhile.
-func (w watch) saveProgress(c *sdk.Call) error {
-	_, err := store.Use(c).Exec(`UPDATE watches SET name = ?, seenTime = ?, seenUnread = ?, lookedAt = ?, owedSince = ?, notifiedAt = ?, problem = ?
-		WHERE id = ?`, w.Name, w.SeenTime, w.SeenUnread, w.LookedAt, w.OwedSince, w.NotifiedAt, w.Problem, w.ID)
+func saveProgress(c *sdk.Call, watches ...watch) error {
+	updates := make([]store.Statement, len(watches))
+	for i, w := range watches {
+		updates[i] = store.SQL(`UPDATE watches SET name = ?, seenTime = ?, seenUnread = ?, lookedAt = ?, owedSince = ?, notifiedAt = ?, problem = ?
+			WHERE id = ?`, w.Name, w.SeenTime, w.SeenUnread, w.LookedAt, w.OwedSince, w.NotifiedAt, w.Problem, w.ID)
+	}
+	_, err := store.Use(c).Batch(updates...)
 	return err
 }
