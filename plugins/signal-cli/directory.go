@@ -100,18 +100,24 @@ func rememberContacts(c *sdk.Call, list store.JSON, whole bool) error {
 }
 
 // rememberGroups stores what is new in the list. Each timer holds as of now, since a group's events do not say that it changed.
-func rememberGroups(c *sdk.Call, list store.JSON) error {
+func rememberGroups(c *sdk.Call, whole []byte) error {
 	db, now := store.Use(c), time.Now().UnixMilli()
+	// Nearly all of the list is members.
+	list, err := store.RawRows[signalcli.Group](db, `SELECT value ->> 'id' AS id, value ->> 'name' AS name,
+		value ->> 'messageExpirationTime' AS messageExpirationTime FROM jsonb_each(?)`, store.JSON(whole))
+	if err != nil {
+		return err
+	}
 	return db.Transaction(func() error {
 		b, err := identifyListed(db, now, `
 			SELECT value ->> 'id' AS "group", value ->> 'name' AS contactName, value ->> 'messageExpirationTime' AS timer FROM jsonb_each(?)
 			WHERE NOT EXISTS (SELECT 1 FROM parties WHERE group_id = value ->> 'id'
-				AND contact_name IS nullif(value ->> 'name', '') AND timer = value ->> 'messageExpirationTime')`, list)
+				AND contact_name IS nullif(value ->> 'name', '') AND timer = value ->> 'messageExpirationTime')`, store.JSON(list))
 		if err == nil {
 			_, err = b.write(db)
 		}
 		if err == nil {
-			_, err = db.Exec(`UPDATE parties SET timer_at = max(timer_at, ?) WHERE group_id IN (SELECT value ->> 'id' FROM jsonb_each(?))`, now, list)
+			_, err = db.Exec(`UPDATE parties SET timer_at = max(timer_at, ?) WHERE group_id IN (SELECT value ->> 'id' FROM jsonb_each(?))`, now, store.JSON(list))
 		}
 		return err
 	})

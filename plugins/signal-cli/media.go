@@ -58,7 +58,7 @@ var fileList = longList{shortTimeOf("modified") + ` AS TIME, filename AS FILENAM
 func storedFiles(condition string) string {
 	return `SELECT f.id AS filename, a.value ->> 'local_path' AS path, coalesce(a.value ->> 'size', 0) AS size, local_time(m.id >> 20) AS modified,
 			a.value ->> 'filename' AS original_name, a.value ->> 'content_type' AS content_type
-		FROM files f CROSS JOIN messages m ON m.id = f.message CROSS JOIN json_each(m.attachments) a ON a.value ->> 'id' = f.id
+		FROM files f CROSS JOIN messages m ON m.id = f.message CROSS JOIN jsonb_each(m.attachments) a ON a.value ->> 'id' = f.id
 		WHERE ` + condition + ` AND ` + mayRead("m.chat") + ` ORDER BY f.message DESC`
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -135,42 +134,35 @@ func scheduleMessage(c *sdk.Call, args struct {
 
 // syncJobs catches up with the outbox, whose results come as events only while the daemon runs.
 func syncJobs(c *sdk.Call) error {
-	waiting, err := store.Rows[struct{ Intent, Status, Error string }](store.Use(c), `SELECT intent, status, error FROM jobs WHERE `+openJob)
+	intents, err := c.RequestRaw(abi.HostService, abi.OpIntents, nil)
 	if err != nil {
 		return err
 	}
-	intents, err := c.Intents()
-	if err != nil {
-		return err
+	openStatuses := map[abi.State]string{}
+	for _, state := range []abi.State{abi.StateParked, abi.StateScheduled, abi.StateSending} {
+		openStatuses[state] = jobStatus(state)
 	}
-	intents = slices.DeleteFunc(intents, func(i abi.Intent) bool { return i.NotBefore.IsZero() || !i.State.Open() })
-	open := map[string]abi.Intent{}
-	for _, intent := range intents {
-		open[intent.ID] = intent
-	}
-	current := map[string]bool{}
-	for _, job := range waiting {
-		id := job.Intent
-		if intent, isOpen := open[id]; isOpen {
-			current[id] = job.Status == jobStatus(intent.State) && job.Error == intent.Problem
-			continue
-		}
-		ended, err := c.Intent(id)
+	// A job that is current has the same row on both sides.
+	outdated, err := store.Column[string](store.Use(c), `
+		SELECT DISTINCT intent FROM (
+			SELECT key AS place, value ->> 'id' AS intent, ? ->> (value ->> 'state') AS status, value ->> 'problem' AS error
+				FROM jsonb_each(?) WHERE value ->> 'notBefore' IS NOT NULL AND status IS NOT NULL
+			UNION ALL SELECT NULL, intent, status, error FROM jobs WHERE `+openJob+`)
+		GROUP BY intent, status, error HAVING count(*) = 1 ORDER BY place`, openStatuses, store.JSON(intents))
+	for _, id := range outdated {
+		intent, err := c.Intent(id)
 		if abi.Is(err, abi.Usage) {
-			ended, err = abi.Intent{ID: id, State: abi.StateUnknown, Problem: "the outbox no longer has it"}, nil
+			intent, err = abi.Intent{ID: id, State: abi.StateUnknown, Problem: "the outbox no longer has it"}, nil
 		}
 		if err != nil {
 			return err
 		}
-		ended.NotBefore = cmp.Or(ended.NotBefore, time.Now()) // an ended intent may have lost it
-		intents = append(intents, ended)
-	}
-	for _, intent := range slices.DeleteFunc(intents, func(i abi.Intent) bool { return current[i.ID] }) {
+		intent.NotBefore = cmp.Or(intent.NotBefore, time.Now()) // an ended intent may have lost it
 		if _, err := track(c, intent); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 // Job is a scheduled message.
@@ -189,13 +181,9 @@ type Job struct {
 // Jobs is a list of scheduled messages.
 type Jobs []Job
 
-// Text lists the jobs for people.
-func (jobs Jobs) Text() string {
-	table := sdk.Table{{"JOB", "WHEN", "TO", "STATUS", "MESSAGE", "PROBLEM"}}
-	for _, job := range jobs {
-		table.Add(strconv.FormatInt(job.ID, 10), shortTime(job.SendAt), job.Name, job.Status, job.Message, valueOf(job.Error))
-	}
-	return tableOr(table, "No scheduled messages.")
+var jobList = longList{
+	`id AS JOB, ` + shortTimeOf("send_at") + ` AS "WHEN", name AS "TO", status AS STATUS, message AS MESSAGE, error AS PROBLEM`,
+	"No scheduled messages.",
 }
 
 func listScheduled(c *sdk.Call, args struct {
@@ -205,15 +193,11 @@ func listScheduled(c *sdk.Call, args struct {
 	if err := syncJobs(c); err != nil {
 		return nil, err
 	}
-	answers, err := readHistory(c, store.SQL(`
+	return jobList.result(readHistory(c, jobList.query(c, `
 		SELECT j.id, iif(p.group_id IS NULL, p.address) AS recipient, p.group_id, coalesce(p.label, 'me') AS name,
 			coalesce(j.text, (SELECT body FROM messages WHERE id = j.message), '') AS message,
 			local_time(send_at) AS send_at, local_time(created_at) AS created_at, status, error
-		FROM jobs j JOIN parties p ON p.id = j.chat WHERE (? OR `+openJob+`) AND `+mayRead("j.chat")+` ORDER BY j.send_at, j.id`, args.IncludeDone).As(store.AsRows))
-	if err != nil {
-		return nil, err
-	}
-	return answers[0], nil
+		FROM jobs j JOIN parties p ON p.id = j.chat WHERE (? OR `+openJob+`) AND `+mayRead("j.chat")+` ORDER BY j.send_at, j.id`, args.IncludeDone)))
 }
 
 // Cancelled is the result of cancel_scheduled_message.
