@@ -61,29 +61,37 @@ func (t *Table) Add(cells ...string) { *t = append(*t, cells) }
 // people's text cannot pass for a row of its own.
 func (t Table) String() string {
 	var widths []int
-	rows := make([][]string, len(t))
-	for r, row := range t {
+	var cells []string
+	for _, row := range t {
 		for i, cell := range row {
-			cell = strings.Join(strings.Fields(cell), " ")
-			rows[r] = append(rows[r], cell)
-			if i == len(widths) {
+			if cells = append(cells, oneLine(cell)); i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], columns(cell))
+			widths[i] = max(widths[i], columns(cells[len(cells)-1]))
 		}
 	}
 	var out strings.Builder
-	for _, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			line.WriteString(cell)
-			if i < len(row)-1 {
-				line.WriteString(strings.Repeat(" ", widths[i]-columns(cell)+2))
+	for _, row := range t {
+		gap := 0 // spaces are written only before text, so that no line ends in them
+		for i, cell := range cells[:len(row)] {
+			if cell != "" {
+				out.WriteString(strings.Repeat(" ", gap))
+				out.WriteString(cell)
+				gap = 0
 			}
+			gap += widths[i] - columns(cell) + 2
 		}
-		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		out.WriteByte('\n')
+		cells = cells[len(row):]
 	}
 	return out.String()
+}
+
+func oneLine(cell string) string {
+	if !strings.ContainsFunc(cell, unicode.IsSpace) {
+		return cell
+	}
+	return strings.Join(strings.Fields(cell), " ")
 }
 
 // columns estimates the width in a terminal. The exact tables would add to every guest.

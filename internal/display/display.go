@@ -16,13 +16,17 @@ func Text(s string) string { return escape(s, true) }
 func Line(s string) string { return escape(s, false) }
 
 func escape(s string, keepLayout bool) string {
+	escapes := func(r rune) bool { return Hidden(r) && (!keepLayout || r != '\n' && r != '\t') }
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, escapes) {
+		return s
+	}
 	var out strings.Builder
 	out.Grow(len(s))
 	inFlag := false
 	for _, r := range s {
 		// Tag characters spell the flags of England, Scotland and Wales; elsewhere they hide text.
 		inFlag = r == '🏴' || inFlag && r >= 0xE0061 && r <= 0xE007F && flagTail(out.String()) < 6
-		if keepLayout && (r == '\n' || r == '\t') || inFlag || !Hidden(r) {
+		if inFlag || !escapes(r) {
 			out.WriteRune(r)
 		} else {
 			fmt.Fprintf(&out, "<U+%04X>", r)
