@@ -1,8 +1,9 @@
 import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 
-export default [
-  { ignores: ['.cache/', 'bin/', 'dist/'] },
+export default defineConfig([
+  globalIgnores(['.cache/', 'bin/', 'dist/']),
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
@@ -14,4 +15,4 @@ export default [
       'prefer-const': 'error',
     },
   },
-];
+]);

@@ -3,8 +3,8 @@ package limittest
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -45,43 +45,7 @@ func Slow(t *testing.T, span time.Duration, body string) *http.Transport {
 
 // Serve runs a server in memory, and returns a transport on which every address leads to it.
 func Serve(t *testing.T, server *http.Server) *http.Transport {
-	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
-	go func() { _ = server.Serve(listener) }()
-	transport := &http.Transport{DialContext: listener.dial, DialTLSContext: listener.dial}
-	t.Cleanup(func() {
-		transport.CloseIdleConnections()
-		_ = server.Close()
-	})
-	return transport
+	memory := httptest.NewTestServer(t, server.Handler)
+	memory.Config = server
+	return memory.Client().Transport.(*http.Transport)
 }
-
-type pipes struct {
-	conns  chan net.Conn
-	closed chan struct{}
-}
-
-func (p *pipes) dial(context.Context, string, string) (net.Conn, error) {
-	near, far := net.Pipe()
-	select {
-	case p.conns <- far:
-		return near, nil
-	case <-p.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (p *pipes) Accept() (net.Conn, error) {
-	select {
-	case conn := <-p.conns:
-		return conn, nil
-	case <-p.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (p *pipes) Close() error {
-	close(p.closed)
-	return nil
-}
-
-func (p *pipes) Addr() net.Addr { return &net.UnixAddr{Name: "memory"} }
