@@ -2,6 +2,7 @@ package when
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -11,31 +12,40 @@ func withDate(text string, now time.Time, ahead bool) (string, error) {
 	dated := func(days int, clock string) string {
 		return strings.TrimSpace(now.AddDate(0, 0, days).Format(time.DateOnly) + " " + clock)
 	}
-	word, clock, _ := strings.Cut(text, " ")
+	word, rest, _ := strings.Cut(text, " ")
 	if days, ok := map[string]int{"YESTERDAY": -1, "TODAY": 0, "TOMORROW": 1}[word]; ok {
-		return dated(days, clock), nil
+		return dated(days, rest), nil
 	}
-	step := -1
-	if ahead {
-		step = 1
-	}
-	for distance := range 7 {
-		name := strings.ToUpper(now.AddDate(0, 0, distance*step).Weekday().String())
-		switch {
-		case word != name && word != name[:3]:
-		case distance == 0:
+	if weekday, ok := weekdayOf(word); ok {
+		days := int(weekday-now.Weekday()+7) % 7
+		switch wall, hasDate := wallTime(rest); {
+		case hasDate && wall.Weekday() != weekday:
+			return "", fmt.Errorf("is a %s; correct the weekday or the date", wall.Weekday())
+		case hasDate:
+			return rest, nil
+		case days == 0:
 			return "", errors.New(`could be today or a week away; write "today", or the date`)
+		case ahead:
+			return dated(days, rest), nil
 		default:
-			return dated(distance*step, clock), nil
+			return dated(days-7, rest), nil
 		}
 	}
-	for _, layout := range clocks {
-		if wall, err := time.Parse(layout, " "+text); err == nil {
-			if later := wall.Format(time.TimeOnly) > now.Format(time.TimeOnly); later == ahead {
-				step = 0
-			}
-			return dated(step, text), nil
+	switch wall, isClock := wallTime(dated(0, text)); {
+	case !isClock || text == "":
+		return text, nil
+	case ahead && wall.Format(time.TimeOnly) <= now.Format(time.TimeOnly):
+		return dated(1, text), nil
+	default:
+		return dated(0, text), nil
+	}
+}
+
+func weekdayOf(word string) (time.Weekday, bool) {
+	for day := range time.Weekday(7) {
+		if name := strings.ToUpper(day.String()); word == name || word == name[:3] {
+			return day, true
 		}
 	}
-	return text, nil
+	return 0, false
 }

@@ -31,11 +31,11 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 // Parse reads a date, a date and time, "today", "yesterday", "tomorrow" or a weekday in
-// place of the date, or a span such as "in 2h". A bare span, weekday or time of day lies in the past.
+// place of the date, or a span such as "in 2h". A bare span or weekday lies in the past, and a bare time of day is today's.
 // Without a zone the time is in now's.
 func Parse(typed string, now time.Time) (time.Time, error) { return parse(typed, now, false) }
 
-// ParseAhead is Parse for a time to come: they lie in the future.
+// ParseAhead is Parse for a time to come: all three lie in the future.
 func ParseAhead(typed string, now time.Time) (time.Time, error) { return parse(typed, now, true) }
 
 func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
@@ -66,17 +66,25 @@ func parse(typed string, now time.Time, ahead bool) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%q %w", typed, err)
 	}
-	for _, date := range dates {
-		for _, clock := range clocks {
-			if wall, err := time.Parse(date+clock, text); err == nil {
-				return inZone(typed, wall, zone)
-			}
-		}
+	if wall, ok := wallTime(text); ok {
+		return inZone(typed, wall, zone)
 	}
 	if dayMonthPattern().MatchString(text) {
 		return time.Time{}, fmt.Errorf("%q could put the day or the month first; %s", typed, examples)
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; %s", typed, examples)
+}
+
+// wallTime reads a date, with or without a time of day.
+func wallTime(text string) (time.Time, bool) {
+	for _, date := range dates {
+		for _, clock := range clocks {
+			if wall, err := time.Parse(date+clock, text); err == nil {
+				return wall, true
+			}
+		}
+	}
+	return time.Time{}, false
 }
 
 // inZone finds the one instant at which zone's clocks show wall.

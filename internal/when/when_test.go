@@ -24,6 +24,7 @@ func TestSpellingsOfOneTime(t *testing.T) {
 		"2027-01-03T14:30:00", "2027-01-03 14:30", " 2027/1/3  14:30 ", "2027-01-03t13:30:00.000z", "2027-01-03T08:30-05:00", "2027-01-03 19:00 +0530",
 		"2027-01-03 13:30 UTC", "2027-01-03 22:30 Asia/Tokyo", "3 Jan 2027 2:30pm", "January 3, 2027, 2:30 PM", "tomorrow 14:30", "in 26h30m", "in 1 day 150 minutes",
 		"Tomorrow at 2:30 p.m.", "January 3rd, 2027 at 2:30 PM", "2027-01-03 15:30 UTC+2", "2027-01-03 19:00 GMT+5:30", "2027-01-04 03:30 +14",
+		"Sun 3 Jan 2027 13:30:00 UTC", "Sunday, January 3, 2027 2:30 PM",
 	} {
 		if got, err := when.Parse(typed, now(t)); err != nil || !got.Equal(want) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
@@ -40,11 +41,11 @@ func TestABareSpanPointsTheWayThatTheArgumentDoes(t *testing.T) {
 	}
 }
 
-func TestAWeekdayOrATimeOfDayIsTheNearestOne(t *testing.T) {
+func TestAWeekdayOrATimeOfDayNeedsNoDate(t *testing.T) {
 	// It is noon on Saturday the 2nd.
 	for typed, want := range map[string][2]string{
 		"Monday": {"Mon 28 00:00", "Mon 4 00:00"}, "fri at 9:30": {"Fri 1 09:30", "Fri 8 09:30"}, "9:00": {"Sat 2 09:00", "Sun 3 09:00"},
-		"3 p.m.": {"Fri 1 15:00", "Sat 2 15:00"}, "11:30 UTC": {"Fri 1 12:30", "Sat 2 12:30"}, "sunday 9:00 Pacific/Honolulu": {"Sun 27 20:00", "Sun 3 20:00"},
+		"3 p.m.": {"Sat 2 15:00", "Sat 2 15:00"}, "10:30 UTC": {"Sat 2 11:30", "Sun 3 11:30"}, "sunday 9:00 Pacific/Honolulu": {"Sun 27 20:00", "Sun 3 20:00"},
 	} {
 		for i, parse := range []func(string, time.Time) (time.Time, error){when.Parse, when.ParseAhead} {
 			if got, err := parse(typed, now(t)); err != nil || got.In(now(t).Location()).Format("Mon 2 15:04") != want[i] {
@@ -59,6 +60,7 @@ func TestNothingIsGuessed(t *testing.T) {
 		"01/02/2027": "day or the month", "2027-03-28 02:30": "skipped", "2027-10-31 02:30": "2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00",
 		"2027-02-30": "not a time", "2027-01-03 10:00 EST": "not a time", "2027-01-03 10:00 Mars/Base": "time zone", "in 999999999999999w": "not a time", "": "not a time",
 		"2027-01-03 10:00 +01:99": "not a time", "2027-01-03 10:00 +25:00": "not a time", "saturday 15:00": "today or a week", "next monday": "not a time",
+		"Sat 3 Jan 2027": "is a Sunday",
 	} {
 		if got, err := when.Parse(typed, now(t)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, %v", typed, got, err)
@@ -77,7 +79,7 @@ func FuzzTime(f *testing.F) {
 		if err != nil || aheadErr != nil || past.Equal(ahead) {
 			return
 		}
-		if ahead.Before(now) || past.After(now) {
+		if ahead.Before(now) || past.After(ahead) {
 			t.Fatalf("%q gives %v and %v", typed, past, ahead)
 		}
 	})
