@@ -140,3 +140,9 @@ func TestTextInPlaceOfAnOperationStaysOutOfTheAuditLog(t *testing.T) {
 		t.Errorf("on record: %+v, %v", page.Records, err)
 	}
 }
+
+func TestAReplyIsNoLongerThanItsText(t *testing.T) {
+	if reply, err := Reply([]string{"<a&b>"}, nil); string(reply) != `["<a&b>"]` || err != nil {
+		t.Errorf("got %s, %v", reply, err)
+	}
+}

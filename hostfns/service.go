@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"log/slog"
 
@@ -142,5 +144,5 @@ func Reply[T any](result T, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(result)
+	return jsonv2.Marshal(result, json.DefaultOptionsV1(), jsontext.EscapeForHTML(false)) // escapes could make it six times as long
 }

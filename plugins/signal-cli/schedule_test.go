@@ -50,6 +50,7 @@ func TestJobsRunByHandWithoutTheDaemon(t *testing.T) {
 	equal(t, "result", run.Results[0], JobResult{ID: 2, Status: "sent", Timestamp: r.signal.Deliveries()[0].Timestamp})
 	equal(t, "stored", bodies(r.chat("Hiking")), "now")
 	equal(t, "waiting", r.result[Jobs]("list_scheduled_messages")[0].Message, "not yet")
+	r.tool("list_scheduled_messages").Expect(0, "STATUS   MESSAGE  PROBLEM\n1 ", "pending  not yet\n")
 }
 
 func TestTimesThatCannotBeScheduled(t *testing.T) {
