@@ -11,7 +11,6 @@ import (
 	"github.com/skillhost/skillhost/host/cli/shell"
 	"github.com/skillhost/skillhost/host/mcp"
 	"github.com/skillhost/skillhost/host/mcp/token"
-	"github.com/skillhost/skillhost/hostfns/presence"
 	"github.com/skillhost/skillhost/sdk/abi"
 )
 
@@ -28,11 +27,6 @@ func mcpCommand(app *shell.App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		lock, err := presence.Attend(host.Home)
-		if err != nil {
-			return err
-		}
-		defer lock.Close()
 		limits, err := flags.token(host.Config(), []string{token.AllSkills})
 		if err != nil {
 			return err

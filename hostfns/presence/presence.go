@@ -6,6 +6,7 @@ package presence
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -47,38 +48,47 @@ func Claim(dirs home.Dirs) (*flock.Flock, error) {
 	if err := home.Make(dirs.Run); err != nil {
 		return nil, err
 	}
-	// Running holds the lock for a moment too, hence the retries.
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
 	lock := flock.New(lockPath(dirs))
-	if held, err := lock.TryLockContext(ctx, 5*time.Millisecond); held {
-		return lock, nil
-	} else if ctx.Err() == nil {
-		return nil, err
+	if held, err := takeSoon(lock); held || err != nil {
+		return lock, err
 	}
 	return nil, abi.Errorf(abi.Failed, "a daemon already runs for this home, as process %d", Read(dirs).PID).WithHint(`"host stop" ends it`)
+}
+
+// takeSoon outlasts a process that only probes the lock, or is about to end.
+func takeSoon(lock *flock.Flock) (held bool, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	if held, err = lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return false, nil
+	}
+	return held, err
 }
 
 func clientsLock(dirs home.Dirs) *flock.Flock {
 	return flock.New(filepath.Join(dirs.Run, "clients.lock"))
 }
 
-// Attend marks this process as one that keeps the data open for a client or a command, until it unlocks or dies. It waits for a restore.
-func Attend(dirs home.Dirs) (*flock.Flock, error) {
-	if err := home.Make(dirs.Run); err != nil {
-		return nil, err
-	}
+// Attend marks this process as one that has the data open, until it leaves or dies. It waits for a
+// restore, and says so first. Where the lock cannot be made, no restore can run either.
+func Attend(dirs home.Dirs, waiting func()) (leave func()) {
 	lock := clientsLock(dirs)
-	return lock, lock.RLock()
+	if home.Make(dirs.Run) == nil {
+		if held, err := lock.TryRLock(); !held && err == nil {
+			waiting()
+			_ = lock.RLock()
+		}
+	}
+	return func() { _ = lock.Close() }
 }
 
 // KeepClientsOut follows [Claim] where the data is to be replaced: a process that has it open would go on writing to the old.
 func KeepClientsOut(dirs home.Dirs) (*flock.Flock, error) {
 	lock := clientsLock(dirs)
-	if held, err := lock.TryLock(); held || err != nil {
+	if held, err := takeSoon(lock); held || err != nil {
 		return lock, err
 	}
-	return nil, abi.Errorf(abi.Failed, `"host mcp" or "host run" is using this home`).WithHint("quit the agent or MCP client that started it, or end that command")
+	return nil, abi.Errorf(abi.Failed, "another command is using this home").WithHint(`let it end, and quit any agent that runs "host mcp"`)
 }
 
 // Running reports whether a daemon holds the home.

@@ -34,11 +34,6 @@ func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
 	if s, err := host.Describe(request.Skill); err == nil {
 		host.Warm(s)
 	}
-	lock, err := presence.Attend(host.Home)
-	if err != nil {
-		return skill.Outcome{Error: abi.AsError(err)}
-	}
-	defer lock.Close()
 	return host.Invoke(ctx, request)
 }
 

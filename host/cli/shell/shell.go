@@ -32,6 +32,8 @@ type App struct {
 	Log *slog.Logger
 
 	host *skill.Host
+	// leave ends the attendance that keeps a restore out while the host is open.
+	leave func()
 	// unwritten is why a result did not reach Stdout, as on a full disk.
 	unwritten error
 	// sent is set once a skill's command has asked to send.
@@ -47,8 +49,12 @@ func (a *App) Host() (*skill.Host, error) {
 		return a.host, nil
 	}
 	dirs, err := a.Home()
-	if err == nil {
-		a.host, err = skill.Open(skill.Options{Home: dirs, ConfigFile: a.ConfigFile, Log: a.Log})
+	if err != nil {
+		return nil, err
+	}
+	a.leave = presence.Attend(dirs, func() { a.Notef("waiting for a restore to end") })
+	if a.host, err = skill.Open(skill.Options{Home: dirs, ConfigFile: a.ConfigFile, Log: a.Log}); err != nil {
+		a.leave()
 	}
 	return a.host, err
 }
@@ -59,6 +65,7 @@ func (a *App) Close() error {
 	if a.host = nil; host == nil {
 		return nil
 	}
+	defer a.leave()
 	if presence.Running(host.Home) {
 		return host.CloseBesideDaemon()
 	}

@@ -225,7 +225,7 @@ func TestNothingIsRestoredUnderARunningCommand(t *testing.T) {
 	must(t, command.Start())
 	asking, err := slow.Accept()
 	must(t, err)
-	h.Run("restore", "b.zip", "--replace").Expect(1, "nothing was restored", "host run")
+	h.Run("restore", "b.zip", "--replace").Expect(1, "nothing was restored", "another command")
 	must(t, errors.Join(slow.Close(), asking.Close()))
 	_ = command.Wait() // it got no answer
 	h.Run("restore", "b.zip", "--replace").Expect(0)
