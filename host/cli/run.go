@@ -28,8 +28,8 @@ func runCommand(app *shell.App) *cobra.Command {
 		ValidArgsFunction: func(_ *cobra.Command, line []string, partial string) ([]string, cobra.ShellCompDirective) {
 			return completeRun(app, line, partial)
 		},
-		RunE: func(cmd *cobra.Command, line []string) error {
-			flags, line, err := words.SplitHostFlags(line)
+		RunE: func(cmd *cobra.Command, typed []string) error {
+			flags, line, err := words.SplitHostFlags(typed)
 			if err != nil {
 				return abi.Errorf(abi.Usage, "%v", err)
 			}
@@ -38,6 +38,10 @@ func runCommand(app *shell.App) *cobra.Command {
 				return cmd.Help()
 			} else if len(line) == 0 {
 				return abi.Errorf(abi.Usage, "name a skill and a command").WithHint(`"host list" shows the skills`)
+			}
+			request := skill.Request{Skill: line[0], Yes: flags.Yes, Text: !flags.JSON}
+			if served, err := app.RunLine(cmd.Context(), request, typed); served || err != nil {
+				return err
 			}
 			return run(cmd.Context(), app, flags, line[0], line[1:])
 		},

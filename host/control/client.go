@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"net"
 
 	"github.com/skillhost/skillhost/host/skill"
@@ -15,18 +16,33 @@ func dial(dirs home.Dirs) (link, error) {
 	return newLink(conn), err
 }
 
+var (
+	errNotServed = errors.New("no daemon has begun the call")
+	errLost      = errors.New("the daemon ended during the call")
+)
+
 // Invoke has the daemon run a command. If served is false, no daemon has
 // begun it, and the caller runs it itself.
 func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outcome skill.Outcome, served bool) {
-	daemon, err := dial(host.Home)
-	if err != nil {
-		return outcome, false
-	}
-	defer daemon.Close()
 	args := request.Args
 	request.Args = nil
-	if daemon.send(message{Invoke: &request, Stream: request.Output != nil, Setup: setup(host)}, args) != nil {
-		return outcome, false
+	outcome, err := call(ctx, host.Home, message{Invoke: &request, Setup: setup(host.ConfigFile())}, args)
+	if errors.Is(err, errLost) {
+		outcome.Error = lost(request.Yes || sendsUnasked(host, request))
+	}
+	return outcome, !errors.Is(err, errNotServed)
+}
+
+// call fails only with errNotServed or errLost.
+func call(ctx context.Context, dirs home.Dirs, question message, body []byte) (outcome skill.Outcome, err error) {
+	daemon, err := dial(dirs)
+	if err != nil {
+		return outcome, errNotServed
+	}
+	defer daemon.Close()
+	request := question.Invoke
+	if question.Stream = request.Output != nil; daemon.send(question, body) != nil {
+		return outcome, errNotServed
 	}
 	// Closing only our half cancels the call, and still brings back how it ended.
 	defer context.AfterFunc(ctx, func() { _ = daemon.Conn.(*net.UnixConn).CloseWrite() })()
@@ -34,15 +50,15 @@ func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outco
 		m, body, err := daemon.receive()
 		switch {
 		case err != nil:
-			return skill.Outcome{Error: lost(host, request)}, true
+			return outcome, errLost
 		case m.Declined:
-			return outcome, false
+			return outcome, errNotServed
 		case m.Outcome != nil:
 			m.Outcome.Output = body
-			return *m.Outcome, true
+			return *m.Outcome, nil
 		case m.Output:
 			if _, err := request.Output.Write(body); err != nil {
-				return skill.Outcome{Error: abi.AsError(err)}, true
+				return skill.Outcome{Error: abi.AsError(err)}, nil
 			}
 		case request.Progress != nil:
 			request.Progress(m.Progress)
@@ -50,8 +66,8 @@ func Invoke(ctx context.Context, host *skill.Host, request skill.Request) (outco
 	}
 }
 
-func lost(host *skill.Host, request skill.Request) *abi.Error {
-	if request.Yes || sendsUnasked(host, request) {
+func lost(maySend bool) *abi.Error {
+	if maySend {
 		return abi.Errorf(abi.Unknown, "the daemon ended during the command, so the send may have gone out").
 			WithHint(`look at "host pending" and the chat before you send it again`)
 	}

@@ -29,6 +29,9 @@ type message struct {
 	Verdict *Verdict       `json:"verdict,omitempty"`
 	Stream  bool           `json:"stream,omitempty"`
 	Setup   string         `json:"setup,omitempty"`
+	// Line says that the body is a command line instead, and Piped that the client's standard input is no terminal.
+	Line  bool `json:"line,omitempty"`
+	Piped bool `json:"piped,omitempty"`
 
 	// The daemon answers Declined, or any number of Progress and Output, and then Outcome.
 	Declined bool           `json:"declined,omitempty"`
@@ -77,9 +80,9 @@ func socketPath(dirs home.Dirs) string { return filepath.Join(dirs.Run, "control
 
 // setup is equal in two processes that would give a call the same result: the
 // same program, config file, settings from the environment and time zone.
-func setup(host *skill.Host) string {
-	inherited, _ := oldenv.Layer(os.Getenv) // the host would not have opened
-	return fmt.Sprintf("%s %q %q %q", program(), host.ConfigFile(), inherited, os.Getenv("TZ"))
+func setup(configFile string) string {
+	inherited, err := oldenv.Layer(os.Getenv)
+	return fmt.Sprintf("%s %q %q %v %q", program(), configFile, inherited, err, os.Getenv("TZ"))
 }
 
 // program is taken once, so that a daemon does not mistake its own upgrade for itself.

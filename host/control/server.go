@@ -62,7 +62,7 @@ func Serve(ctx context.Context, listener net.Listener, host *skill.Host, stop fu
 func answer(daemon context.Context, client link, host *skill.Host, stop func()) {
 	defer client.Close()
 	_ = client.SetReadDeadline(time.Now().Add(patience))
-	m, args, err := client.receive()
+	m, body, err := client.receive()
 	_ = client.SetReadDeadline(time.Time{})
 	switch {
 	case err != nil:
@@ -70,7 +70,8 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 	case m.Stop:
 		stop()
 		return
-	case m.Invoke == nil && m.Verdict == nil || m.Setup != setup(host) || daemon.Err() != nil:
+	case m.Invoke == nil && m.Verdict == nil || m.Setup != setup(host.ConfigFile()) || daemon.Err() != nil,
+		m.Line && (m.Invoke == nil || !parseLine(host, m.Invoke, body, m.Piped)):
 		_ = client.send(message{Declined: true}, nil) // the client is gone, or hears it
 		return
 	}
@@ -90,7 +91,9 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 		return
 	}
 	request := *m.Invoke
-	request.Args = args
+	if !m.Line {
+		request.Args = body
+	}
 	request.Progress = func(line string) { _ = client.send(message{Progress: line}, nil) }
 	if m.Stream {
 		request.Output = output{client}

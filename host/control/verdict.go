@@ -32,7 +32,7 @@ func Decide(ctx context.Context, host *skill.Host, verdict Verdict) (*gate.Inten
 		return verdict.apply(ctx, host)
 	}
 	defer daemon.Close()
-	if daemon.send(message{Verdict: &verdict, Setup: setup(host)}, nil) != nil {
+	if daemon.send(message{Verdict: &verdict, Setup: setup(host.ConfigFile())}, nil) != nil {
 		return verdict.apply(ctx, host)
 	}
 	m, result, err := daemon.receive()

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -66,6 +67,30 @@ func TestOtherSettingsInTheEnvironmentAreNotServedByTheDaemon(t *testing.T) {
 	path := w.WriteFile("elsewhere/a.txt", "a")
 	w.Env = []string{"SIGNAL_MCP_OUTBOX=" + filepath.Dir(path)}
 	w.rogue("send", "Alice", "hi", "--attach", path).Expect(0)
+}
+
+func TestALineMeansTheSameWithTheDaemon(t *testing.T) {
+	w := newWorld(t, granted)
+	w.rogue("do", "say", "compiled").Expect(0)
+	answers := func() (all []string) {
+		for _, line := range []string{
+			"ROGUE|do|say|", "rogue|--json|do|say|--|--yes", "rogue|do|say|caf\xe9", "rogue|do|say|x|--help", "rogue|help|do", "rogue", "rogue|dp", "rouge|do",
+			"rogue|do|--nothing", `rogue|do|--args={"what":5}`, "rogue|send|Alice", "rogue|send|Alice|-", "rogue|send|Alice|use|--yes|here",
+		} {
+			r := w.Pipe("piped text", append([]string{"run"}, strings.Split(line, "|")...)...)
+			all = append(all, fmt.Sprintf("%q: %d %s %s", line, r.Code, r.Stdout, r.Stderr))
+		}
+		return all
+	}
+	alone := answers()
+	w.Serve()
+	for i, served := range answers() {
+		if served != alone[i] {
+			t.Errorf("alone, %s\nwith the daemon, %s", alone[i], served)
+		}
+	}
+	w.Configure("sned = 1\n")
+	w.rogue("do", "say", "hi").Expect(2, "sned")
 }
 
 func TestADaemonThatDiesDuringAnAllowedSendLeavesItUnknown(t *testing.T) {

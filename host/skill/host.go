@@ -27,6 +27,11 @@ type Options struct {
 	Log *slog.Logger
 }
 
+// ConfigPath is the absolute path of the config, which need not exist.
+func (o Options) ConfigPath() (string, error) {
+	return filepath.Abs(home.Resolve("", cmp.Or(o.ConfigFile, o.Home.ConfigFile())))
+}
+
 // Host is one installation, open. Opening reads only the config; all else
 // starts when it is first needed. It is safe for concurrent use.
 type Host struct {
@@ -49,7 +54,7 @@ type Host struct {
 
 // Open reads the config and returns the host.
 func Open(opts Options) (*Host, error) {
-	path, err := filepath.Abs(home.Resolve("", cmp.Or(opts.ConfigFile, opts.Home.ConfigFile())))
+	path, err := opts.ConfigPath()
 	if err != nil {
 		return nil, err
 	}

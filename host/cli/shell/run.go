@@ -23,8 +23,7 @@ func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
 	if err != nil {
 		return skill.Outcome{Error: abi.AsError(err)}
 	}
-	request.Caller = a.Caller()
-	request.Progress = func(line string) { a.Notef("%s", line) }
+	request = a.asOwner(request)
 	if skill.IsTrial(request.Skill) {
 		return host.Invoke(ctx, request) // only this process knows it
 	}
@@ -37,11 +36,34 @@ func (a *App) Invoke(ctx context.Context, request skill.Request) skill.Outcome {
 	return host.Invoke(ctx, request)
 }
 
+func (a *App) asOwner(request skill.Request) skill.Request {
+	request.Caller, request.Progress = a.Caller(), func(line string) { a.Notef("%s", line) }
+	return request
+}
+
 // Run is Invoke, and prints the result.
 func (a *App) Run(ctx context.Context, request skill.Request) error {
-	stream := &streamed{to: a.Stdout, terminal: isTerminal(a.Stdout)}
+	stream := a.newStream()
 	request.Output = stream
-	outcome := a.Invoke(ctx, request)
+	return a.show(request, a.Invoke(ctx, request), stream)
+}
+
+// RunLine is Run for a line that the daemon parses. If served is false, nothing has happened.
+func (a *App) RunLine(ctx context.Context, request skill.Request, line []string) (served bool, err error) {
+	dirs, err := a.Home()
+	if err != nil {
+		return false, err
+	}
+	stream := a.newStream()
+	request.Output = stream
+	outcome, served := control.InvokeLine(ctx, skill.Options{Home: dirs, ConfigFile: a.ConfigFile}, a.asOwner(request), line, a.Piped())
+	if !served {
+		return false, nil
+	}
+	return true, a.show(request, outcome, stream)
+}
+
+func (a *App) show(request skill.Request, outcome skill.Outcome, stream *streamed) error {
 	for _, send := range outcome.Sends {
 		a.sent = true
 		if send.Error != nil && (send.Error.Code == abi.Refused || send.Error.Code == abi.Parked) && !send.Intent.Announced {
@@ -116,6 +138,8 @@ type streamed struct {
 	used     bool
 	partial  []byte
 }
+
+func (a *App) newStream() *streamed { return &streamed{to: a.Stdout, terminal: a.OnTerminal()} }
 
 func (s *streamed) Write(data []byte) (int, error) {
 	if s.used = true; !s.terminal {
