@@ -137,7 +137,7 @@ func TestTheServiceWaitsOnlySoLong(t *testing.T) {
 	})
 	limittest.Waits(t, "Wait for a look-up, and for a send: 1 minute", "took over 1m0s", time.Minute, func(t *testing.T, span time.Duration) error {
 		f.client.Transport = limittest.Slow(t, span, `{"result":0}`)
-		_, err := f.Service.lookUp[int](t.Context(), "version", nil)
+		_, err := f.lookUp[int](t.Context(), "version", nil)
 		return err
 	})
 	limittest.Lasts(t, "Silence on the event stream: 50 s", 50*time.Second, func(t *testing.T, span time.Duration) bool {
