@@ -79,7 +79,8 @@ func FuzzTime(f *testing.F) {
 		if err != nil || aheadErr != nil || past.Equal(ahead) {
 			return
 		}
-		if ahead.Before(now) || past.After(ahead) {
+		_, notASpan := when.Span(typed)
+		if ahead.Before(now) || past.After(ahead) || notASpan == nil && now.Sub(past) != ahead.Sub(now) {
 			t.Fatalf("%q gives %v and %v", typed, past, ahead)
 		}
 	})
