@@ -71,7 +71,7 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 		stop()
 		return
 	case m.Invoke == nil && m.Verdict == nil || m.Setup != setup(host.ConfigFile()) || daemon.Err() != nil,
-		m.Line && (m.Invoke == nil || !parseLine(host, m.Invoke, body, m.Piped)):
+		m.Invoke != nil && !m.takeArguments(host, body):
 		_ = client.send(message{Declined: true}, nil) // the client is gone, or hears it
 		return
 	}
@@ -91,15 +91,21 @@ func answer(daemon context.Context, client link, host *skill.Host, stop func()) 
 		return
 	}
 	request := *m.Invoke
-	if !m.Line {
-		request.Args = body
-	}
 	request.Progress = func(line string) { _ = client.send(message{Progress: line}, nil) }
 	if m.Stream {
 		request.Output = output{client}
 	}
 	outcome := host.Invoke(ctx, request)
 	_ = client.send(message{Outcome: &outcome}, outcome.Output)
+}
+
+// takeArguments completes m.Invoke from the body, and reports whether the daemon can serve it.
+func (m message) takeArguments(host *skill.Host, body []byte) bool {
+	if m.Line {
+		return parseLine(host, m.Invoke, body, m.Piped)
+	}
+	m.Invoke.Args = body
+	return true
 }
 
 type output struct{ client link }

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// timerSlack is how late a worker's timers may fire. With the usual 50 µs, Go's monitor
-// thread interrupts a working guest over ten thousand times a second, and to no purpose.
+// timerSlack is how late a worker's timers may fire. Go's monitor thread sleeps for as
+// little as 20 µs, and with the usual slack it keeps taking a core from working guests.
 const timerSlack = 2 * time.Millisecond
 
 // start runs on a locked thread, whose timer slack the child inherits.

@@ -35,7 +35,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 // Without a zone the time is in now's.
 func Parse(typed string, now time.Time) (time.Time, error) { return parse(typed, now, false) }
 
-// ParseAhead is Parse for a time to come: all three lie in the future.
+// ParseAhead is Parse for a time to come: a bare span, weekday or time of day lies in the future.
 func ParseAhead(typed string, now time.Time) (time.Time, error) { return parse(typed, now, true) }
 
 func parse(typed string, now time.Time, ahead bool) (time.Time, error) {

@@ -149,6 +149,9 @@ func syncJobs(c *sdk.Call) error {
 				FROM jsonb_each(?) WHERE value ->> 'notBefore' IS NOT NULL AND status IS NOT NULL
 			UNION ALL SELECT NULL, intent, status, error FROM jobs WHERE `+openJob+`)
 		GROUP BY intent, status, error HAVING count(*) = 1 ORDER BY place`, openStatuses, store.JSON(intents))
+	if err != nil {
+		return err
+	}
 	for _, id := range outdated {
 		intent, err := c.Intent(id)
 		if abi.Is(err, abi.Usage) {
@@ -162,7 +165,7 @@ func syncJobs(c *sdk.Call) error {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Job is a scheduled message.

@@ -124,10 +124,8 @@ func (a *App) Piped() bool {
 }
 
 // OnTerminal reports whether results go to a terminal.
-func (a *App) OnTerminal() bool { return isTerminal(a.Stdout) }
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
+func (a *App) OnTerminal() bool {
+	file, ok := a.Stdout.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
